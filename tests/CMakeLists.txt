@@ -12,3 +12,12 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} unit_support core)
   add_dependencies(test-programs ${name})
 endforeach()
+
+# Programs that end-to-end tests run, built on sonde's own code.
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+foreach(source ${tools})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} core)
+  add_dependencies(test-programs ${name})
+endforeach()
