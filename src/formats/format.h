@@ -4,21 +4,30 @@
 #include "base/output.h"
 #include "profile/profile.h"
 
+// The property of an imported profile that holds its format's name.
+#define PROPERTY_FORMAT "format"
+
 struct import_options {
-    const char *name;   // of the input, for messages
+    const char *name;   // of the input, for messages; format_load() sets it
     const char *binary; // the program behind a file that holds only addresses, or NULL
     bool keep_order;    // the order of the input matters, so equal stacks must stay apart
 };
 
+struct lines;
 struct selection;
 
 struct format {
     const char *name;    // as in `export --format`
     const char *summary; // as in "a pprof profile"
     // Both get the whole input: unpacked if it was gzipped, and without a byte-order mark.
+    // `recognises` is first tried on the start of a long one, where it need not succeed.
+    // The loader puts the input's name before an error of `import`.
     bool (*recognises)(struct bytes input);
     struct error *(*import)(struct profile *profile, struct bytes input,
                             const struct import_options *options);
+    // In place of `import`, for text that need not be in memory all at once.
+    struct error *(*import_lines)(struct profile *profile, struct lines *lines,
+                                  const struct import_options *options);
     struct error *(*export)(struct profile *profile, const struct selection *selection,
                             struct output *output);
 };
