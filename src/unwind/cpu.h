@@ -1,0 +1,64 @@
+// What the unwinder knows about the CPU. Another one needs its own numbers here, and its own
+// versions of the functions below.
+#pragma once
+
+#include "base/compiler.h"
+
+// DWARF's numbers for x86-64.
+enum cpu_register {
+    REGISTER_RAX,
+    REGISTER_RDX,
+    REGISTER_RCX,
+    REGISTER_RBX,
+    REGISTER_RSI,
+    REGISTER_RDI,
+    REGISTER_FP,
+    REGISTER_SP,
+    REGISTER_R8,
+    REGISTER_R9,
+    REGISTER_R10,
+    REGISTER_R11,
+    REGISTER_R12,
+    REGISTER_R13,
+    REGISTER_R14,
+    REGISTER_R15,
+    REGISTER_PC, // in unwind tables, the return address
+    REGISTER_COUNT,
+};
+
+#define WORD_SIZE 8
+
+// Those that a function must leave as it found them.
+#define PRESERVED_COUNT 6
+static const uint8_t preserved_registers[PRESERVED_COUNT] = {
+    REGISTER_FP, REGISTER_RBX, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15,
+};
+
+struct registers {
+    uint64_t value[REGISTER_COUNT];
+    uint32_t known; // a bit for each
+};
+
+static inline bool register_is_known(const struct registers *registers, uint64_t number)
+{
+    return number < REGISTER_COUNT && registers->known >> number & 1;
+}
+
+static inline void register_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->value[number] = value;
+    registers->known |= 1U << number;
+}
+
+// How far above the stack pointer of a signal trampoline the interrupted register lies.
+size_t cpu_signal_frame_offset(enum cpu_register number);
+
+// True if the code is the trampoline that a signal handler returns to.
+bool cpu_is_signal_return(struct bytes code);
+
+// How many bytes before a return address cpu_ends_with_call() wants to see.
+#define CALL_MAX_SIZE 7
+
+// True if the code can end with a call. `*distance` is from that end to the callee, or 0 if the
+// call is indirect.
+bool cpu_ends_with_call(struct bytes code, int64_t *distance);

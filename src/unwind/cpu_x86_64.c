@@ -1,0 +1,56 @@
+#include "base/cursor.h"
+#include "unwind/cpu.h"
+
+size_t cpu_signal_frame_offset(enum cpu_register number)
+{
+    // The stack pointer is at a ucontext_t, whose registers follow five other words.
+    static const uint8_t slots[REGISTER_COUNT] = {
+        [REGISTER_R8] = 0,   [REGISTER_R9] = 1,   [REGISTER_R10] = 2,  [REGISTER_R11] = 3,
+        [REGISTER_R12] = 4,  [REGISTER_R13] = 5,  [REGISTER_R14] = 6,  [REGISTER_R15] = 7,
+        [REGISTER_RDI] = 8,  [REGISTER_RSI] = 9,  [REGISTER_FP] = 10,  [REGISTER_RBX] = 11,
+        [REGISTER_RDX] = 12, [REGISTER_RAX] = 13, [REGISTER_RCX] = 14, [REGISTER_SP] = 15,
+        [REGISTER_PC] = 16,
+    };
+    return (size_t)(5 + slots[number]) * WORD_SIZE;
+}
+
+static bool starts_with(struct bytes code, const uint8_t *pattern, size_t size)
+{
+    return code.size >= size && memcmp(code.data, pattern, size) == 0;
+}
+
+bool cpu_is_signal_return(struct bytes code)
+{
+    // The number of rt_sigreturn into %rax or %eax, then `syscall`.
+    static const uint8_t wide[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05};
+    static const uint8_t narrow[] = {0xb8, 15, 0, 0, 0, 0x0f, 0x05};
+    return starts_with(code, wide, sizeof wide) || starts_with(code, narrow, sizeof narrow);
+}
+
+// The size of `call *OPERAND` at the start of the code, without its prefixes, or 0.
+static size_t indirect_call_size(struct cursor code)
+{
+    uint8_t opcode = cursor_u8(&code), modrm = cursor_u8(&code), sib = cursor_u8(&code);
+    unsigned mode = modrm >> 6, base = modrm & 7;
+    if (opcode != 0xff || (modrm >> 3 & 7) != 2)
+        return 0;
+    if (mode == 3)
+        return 2;
+    bool has_sib = base == 4;
+    bool is_absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
+    return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || is_absolute ? 4 : 0);
+}
+
+bool cpu_ends_with_call(struct bytes code, int64_t *distance)
+{
+    *distance = 0;
+    struct cursor direct = cursor_at(code, code.size - 5);
+    if (cursor_u8(&direct) == 0xe8) {
+        *distance = (int32_t)cursor_u32(&direct);
+        return true;
+    }
+    for (size_t size = 2; size <= MIN(code.size, CALL_MAX_SIZE); size++)
+        if (indirect_call_size(cursor_at(code, code.size - size)) == size)
+            return true;
+    return false;
+}

@@ -1,0 +1,25 @@
+// The unwinder's only view of the target's memory.
+#pragma once
+
+#include <string.h>
+
+#include "base/compiler.h"
+
+struct stack_memory {
+    uint64_t address; // of the first byte of `copy`
+    struct bytes copy;
+    // For words outside the copy; it may be NULL.
+    bool (*read_beyond)(void *context, uint64_t address, uint64_t *word);
+    void *context;
+};
+
+static inline bool stack_memory_read(const struct stack_memory *memory, uint64_t address,
+                                     uint64_t *word)
+{
+    uint64_t offset = address - memory->address;
+    if (LIKELY(offset < memory->copy.size && memory->copy.size - offset >= sizeof *word)) {
+        memcpy(word, memory->copy.data + offset, sizeof *word);
+        return true;
+    }
+    return memory->read_beyond && memory->read_beyond(memory->context, address, word);
+}
