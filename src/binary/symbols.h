@@ -20,6 +20,8 @@ struct location {
 };
 
 void location_deinit(struct location *location);
+// To an address with no name.
+void location_reset(struct location *location, uint64_t address);
 // Enters the location into the profile's tables.
 site_id location_site(const struct location *location, struct profile *profile, module_id module);
 

@@ -1,0 +1,39 @@
+#include "binary/regular_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+
+static int locate(int root_fd, const char *path)
+{
+    int flags = O_PATH | O_CLOEXEC;
+    if (root_fd < 0)
+        return open(path, flags);
+    struct open_how how = {.flags = flags, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how);
+    // Before Linux 5.6, absolute links lead out of the root.
+    if (fd < 0 && (errno == ENOSYS || errno == EPERM))
+        fd = openat(root_fd, path + strspn(path, "/"), flags);
+    return fd;
+}
+
+int open_regular_file(int root_fd, const char *path)
+{
+    AUTO_CLOSE int place = locate(root_fd, path);
+    struct stat status;
+    if (place < 0 || fstat(place, &status) != 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = EINVAL;
+        return -1;
+    }
+    char same_file[32];
+    snprintf(same_file, sizeof same_file, "/proc/self/fd/%d", place);
+    return open(same_file, O_RDONLY | O_CLOEXEC);
+}
