@@ -62,12 +62,16 @@ static bool print_demangled(const char *symbol, struct buffer *name)
         &printing);
 }
 
+bool is_mangled(const char *symbol)
+{
+    return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
+}
+
 const char *demangle(const char *symbol, struct buffer *name)
 {
     size_t length = symbol_stem_length(symbol);
     name->count = 0;
-    if ((text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R")) &&
-        length < MANGLED_MAX_LENGTH) {
+    if (is_mangled(symbol) && length < MANGLED_MAX_LENGTH) {
         char stem[MANGLED_MAX_LENGTH];
         *(char *)mempcpy(stem, symbol, length) = '\0';
         if (print_demangled(stem, name) && name->count)

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/id_map.h"
 
+bool is_mangled(const char *symbol);
 // Replaces what the buffer holds, and returns that as a string.
 const char *demangle(const char *symbol, struct buffer *name);
 // The length of a symbol's name without what was appended.

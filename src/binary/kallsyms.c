@@ -37,16 +37,14 @@ static bool is_function(const char *name)
            strcmp(name, "_einittext") != 0;
 }
 
-bool kallsyms_find(const struct kallsyms *list, uint64_t address, struct kernel_symbol *symbol)
+const char *kallsyms_find(const struct kallsyms *list, uint64_t address)
 {
     const struct range *range = range_index_floor(&list->functions, address);
     if (!range || address >= range->end)
-        return false;
+        return NULL;
     // The kernel lists the best of several aliases first.
     while (range != list->functions.items && range[-1].start == range->start)
         range--;
     const char *name = (const char *)list->text.items + range->value;
-    const char *module = strchr(name, '\t');
-    *symbol = (struct kernel_symbol){name, module ? module + 1 : NULL};
-    return is_function(name);
+    return is_function(name) ? name : NULL;
 }

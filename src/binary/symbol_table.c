@@ -82,6 +82,13 @@ static const char *best_alias(const struct symbol_table *table, const struct ran
     return best.name;
 }
 
+const char *symbol_table_starting_at(const struct symbol_table *table, uint64_t address)
+{
+    const struct range *range = range_index_floor(&table->sized, address);
+    return range && range->start == address ? best_alias(table, &table->sized, range, address)
+                                            : NULL;
+}
+
 bool find_unwind_entry(const struct image *image, uint64_t address, struct range *entry)
 {
     return cfi_find_function(&image->eh_frame, address, &entry->start, &entry->end) ||

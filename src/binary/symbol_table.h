@@ -20,6 +20,8 @@ bool symbol_table_add(struct symbol_table *table, const struct image *image, uin
 // where a symbol with no size ends.
 const char *symbol_table_find(const struct symbol_table *table, const struct image *code,
                               uint64_t address);
+// The same for a symbol with a size that starts just there.
+const char *symbol_table_starting_at(const struct symbol_table *table, uint64_t address);
 
 // The extent of the unwind entry that covers an address.
 bool find_unwind_entry(const struct image *image, uint64_t address, struct range *entry);

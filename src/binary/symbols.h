@@ -25,10 +25,16 @@ void location_reset(struct location *location, uint64_t address);
 // Enters the location into the profile's tables.
 site_id location_site(const struct location *location, struct profile *profile, module_id module);
 
+struct known_file {
+    char *path;
+    char build_id[BUILD_ID_TEXT_SIZE];
+};
+
 struct debug_search {
     const char *const *directories; // searched before the usual places
     size_t directory_count;
     bool use_debuginfod;
+    VECTOR(struct known_file) known_files; // more places to look
 };
 
 struct symbols;
