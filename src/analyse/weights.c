@@ -1,0 +1,204 @@
+#include "analyse/weights.h"
+
+#include "analyse/names.h"
+
+// The samples as they were recorded: before filters on stacks, and with parts still apart.
+struct recorded {
+    const struct profile *profile;
+    struct weights weights;
+    uint32_t *last_row; // by stack, plus one: most stacks are seen on one track only
+    struct snapshot_times {
+        VECTOR_FIELDS(uint64_t);
+    } * set_at; // by metric, then by row
+    size_t metrics_in_use;
+};
+
+void weights_deinit(struct weights *weights)
+{
+    table_deinit(&weights->rows);
+    FOR_EACH (column, &weights->columns)
+        vector_deinit(&column->values);
+    vector_deinit(&weights->columns);
+}
+
+static void recorded_deinit(struct recorded *recorded)
+{
+    for (size_t metric = 0; metric < recorded->weights.columns.count; metric++)
+        vector_deinit(&recorded->set_at[metric]);
+    free(recorded->set_at);
+    free(recorded->last_row);
+    weights_deinit(&recorded->weights);
+}
+
+static struct error *too_large(const struct profile *profile, metric_id metric)
+{
+    return error_create("the values of '%s' are too large: they add up to more than 2^63",
+                        profile_text(profile, profile->metrics.items[metric].name));
+}
+
+static struct error *too_many_metrics(void)
+{
+    return error_create("the samples have more than %d metrics", WEIGHTS_MAX_METRICS);
+}
+
+static uint32_t find_row(struct recorded *recorded, const struct fact *fact)
+{
+    uint32_t *last = &recorded->last_row[fact->stack];
+    if (!*last || recorded->weights.rows.items[*last - 1].track != fact->track)
+        *last = table_intern(&recorded->weights.rows, {fact->track, fact->stack}) + 1;
+    return *last - 1;
+}
+
+static void set_snapshot(struct recorded *recorded, uint32_t row, struct weight weight,
+                         uint64_t time)
+{
+    struct snapshot_times *times = &recorded->set_at[weight.metric];
+    vector_extend(times, row + 1);
+    if (time >= times->items[row]) {
+        times->items[row] = time;
+        recorded->weights.columns.items[weight.metric].values.items[row] = weight.value;
+    }
+}
+
+// Of a sample from before the chosen time, only the snapshots still stand.
+static struct error *add_sample(struct recorded *recorded, const struct fact *fact, bool is_earlier)
+{
+    uint32_t row = find_row(recorded, fact);
+    for (uint32_t i = 0; i < fact->weight_count; i++) {
+        struct weight weight = fact->weights[i];
+        struct weight_column *column = &recorded->weights.columns.items[weight.metric];
+        if (UNLIKELY(row >= column->values.count)) {
+            if (!column->values.count && ++recorded->metrics_in_use > WEIGHTS_MAX_METRICS)
+                return too_many_metrics();
+            vector_extend(&column->values, row + 1);
+        }
+        int64_t *sum = &column->values.items[row];
+        if (recorded->profile->metrics.items[weight.metric].kind == METRIC_SNAPSHOT)
+            set_snapshot(recorded, row, weight, fact->time);
+        else if (!is_earlier && __builtin_add_overflow(*sum, weight.value, sum))
+            return too_large(recorded->profile, weight.metric);
+    }
+    return NULL;
+}
+
+static bool has_snapshots(const struct profile *profile)
+{
+    FOR_EACH (metric, &profile->metrics)
+        if (metric->kind == METRIC_SNAPSHOT)
+            return true;
+    return false;
+}
+
+static struct error *scan_samples(struct recorded *recorded, struct profile *profile,
+                                  const struct selection *selection)
+{
+    uint64_t from = has_snapshots(profile) ? 0 : selection->from;
+    OWNED(scan) *scan =
+        scan_create(profile, (struct scan_options){SCAN(FACT_SAMPLE), from, selection->until});
+    struct fact clipped;
+    struct weight room[FACT_MAX_WEIGHTS];
+    for (const struct fact *fact; (fact = scan_next(scan));) {
+        if (!selection_has_track(selection, fact->track))
+            continue;
+        bool is_earlier = false;
+        if (selection_limits_time(selection)) {
+            clipped = *fact;
+            fact = &clipped;
+            is_earlier = !selection_clip(selection, profile, &clipped, room);
+        }
+        TRY(add_sample(recorded, fact, is_earlier));
+    }
+    return scan_outcome(scan);
+}
+
+#define ROW_DROPPED UINT32_MAX
+#define ROW_IDLE (UINT32_MAX - 1)
+
+// Adds the rows that the recorded ones turn into, and returns where each went.
+static uint32_t *place_rows(struct weights *weights, const struct recorded *recorded,
+                            const struct selection *selection)
+{
+    AUTO_FREE bool *idle =
+        selection->idle_apart ? stacks_under_marker(recorded->profile, MARKER_IDLE) : NULL;
+    uint32_t *places = NEW_ARRAY(uint32_t, recorded->weights.rows.count), *place = places;
+    FOR_EACH (row, &recorded->weights.rows) {
+        stack_id shown = selection_stack(selection, row->stack);
+        if (shown == STACK_DROPPED) {
+            *place++ = ROW_DROPPED;
+        } else if (idle && idle[row->stack]) {
+            *place++ = ROW_IDLE;
+        } else if (selection->stacks.count) {
+            *place++ = table_intern(&weights->rows, {row->track, shown});
+        } else {
+            *place++ = weights->rows.count;
+            vector_push(&weights->rows, *row);
+        }
+    }
+    return places;
+}
+
+// `size` grows by the sizes of the values; false if that overflows.
+static bool add_column(struct weight_column *into, const struct weight_column *from,
+                       const uint32_t *places, int64_t *size)
+{
+    for (size_t row = 0; row < from->values.count; row++) {
+        int64_t value = from->values.items[row];
+        if (places[row] == ROW_DROPPED)
+            continue;
+        if (value < 0 ? __builtin_sub_overflow(*size, value, size)
+                      : __builtin_add_overflow(*size, value, size))
+            return false;
+        if (places[row] == ROW_IDLE) {
+            into->idle += value;
+        } else {
+            into->values.items[places[row]] += value;
+            into->total += value;
+        }
+    }
+    return true;
+}
+
+static struct error *add_columns(struct weights *weights, const struct recorded *recorded,
+                                 const uint32_t *places)
+{
+    const struct profile *profile = recorded->profile;
+    AUTO_FREE int64_t *sizes = NEW_ARRAY(int64_t, profile->metrics.count);
+    size_t metrics_in_use = 0;
+    for (metric_id part = 1; part < profile->metrics.count; part++) {
+        const struct weight_column *from = &recorded->weights.columns.items[part];
+        for (metric_id whole = part; whole && from->values.count;
+             whole = profile->metrics.items[whole].part_of) {
+            struct weight_column *into = &weights->columns.items[whole];
+            if (into->values.count < weights->rows.count && ++metrics_in_use > WEIGHTS_MAX_METRICS)
+                return too_many_metrics();
+            vector_extend(&into->values, weights->rows.count);
+            if (!add_column(into, from, places, &sizes[whole]))
+                return too_large(profile, whole);
+        }
+    }
+    return NULL;
+}
+
+struct error *weights_sum(struct weights *weights, struct profile *profile,
+                          const struct selection *selection)
+{
+    CLEANUP(recorded_deinit)
+    struct recorded recorded = {
+        .profile = profile,
+        .last_row = NEW_ARRAY(uint32_t, profile->stacks.count),
+        .set_at = NEW_ARRAY(struct snapshot_times, profile->metrics.count),
+    };
+    vector_extend(&recorded.weights.columns, profile->metrics.count);
+    vector_extend(&weights->columns, profile->metrics.count);
+    TRY(scan_samples(&recorded, profile, selection));
+    AUTO_FREE uint32_t *places = place_rows(weights, &recorded, selection);
+    return add_columns(weights, &recorded, places);
+}
+
+bool weights_have(const struct weights *weights, metric_id metric)
+{
+    FOR_EACH (value, &weights->columns.items[metric].values)
+        if (*value)
+            return true;
+    return false;
+}
