@@ -41,7 +41,7 @@ static int load_program(int answer_fd, int format_fd)
         {BPF_LD | BPF_IMM | BPF_DW, BPF_REG_3, BPF_PSEUDO_MAP_VALUE, .imm = format_fd},
         {0},
         {BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_4, BPF_REG_10},
-        {BPF_ALU64 | BPF_SUB, BPF_REG_4, .imm = 8},
+        {BPF_ALU64 | BPF_ADD, BPF_REG_4, .imm = -8},
         {BPF_ALU64 | BPF_MOV, BPF_REG_5, .imm = 8},
         {BPF_JMP | BPF_CALL, .imm = BPF_FUNC_snprintf},
         {BPF_JMP | BPF_EXIT},
