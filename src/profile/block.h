@@ -26,6 +26,12 @@ enum fact_column {
     FACT_COLUMNS,
 };
 
+// The bits of a shape.
+#define SHAPE_KIND_BITS 4
+#define SHAPE_WEIGHT_COUNT_BITS 6
+#define SHAPE_HAS(column)                                                                          \
+    (1U << (SHAPE_KIND_BITS + SHAPE_WEIGHT_COUNT_BITS + (column)-FACT_FIRST_OPTIONAL))
+
 struct block {
     uint32_t clock;
     uint32_t fact_count;
@@ -56,19 +62,30 @@ void block_encoder_deinit(struct block_encoder *encoder);
 void block_encoder_add(struct block_encoder *encoder, const struct fact *fact);
 struct block block_encoder_seal(struct block_encoder *encoder);
 
+// Decoded facts, and the weights that they point to.
+struct facts {
+    VECTOR_FIELDS(struct fact);
+    VECTOR(struct weight) weights;
+};
+
+void facts_deinit(struct facts *facts);
+
 // The sizes of the tables that facts refer to.
 struct fact_limits {
     size_t strings, stacks, tracks, metrics, attributes;
 };
 
 struct block_decoder {
-    struct cursor columns[FACT_COLUMNS];
+    const struct block *block;
     struct fact_limits limits;
+    struct cursor columns[FACT_COLUMNS];
     uint64_t time, stack;
+    uint32_t facts_left;
 };
 
-void block_decoder_init(struct block_decoder *decoder, struct bytes unpacked_columns,
-                        struct fact_limits limits);
-// False if the block is damaged. `weights` has room for FACT_MAX_WEIGHTS.
-// A fact of a later release's kind gets a kind of FACT_KINDS or more.
-bool block_decoder_next(struct block_decoder *decoder, struct fact *fact, struct weight *weights);
+void block_decoder_init(struct block_decoder *decoder, const struct block *block,
+                        struct bytes unpacked_columns, struct fact_limits limits);
+// Replaces what `into` holds with the next facts, `count` at most. False if one is damaged:
+// its IDs lie outside the tables, or its time outside the block's. A fact of a later release's
+// kind gets a kind of FACT_KINDS or more.
+bool block_decoder_read(struct block_decoder *decoder, uint32_t count, struct facts *into);

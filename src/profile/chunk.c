@@ -17,31 +17,41 @@ static uint64_t checksum(const uint8_t *chunk, const struct chunk_header *header
     return XXH3_64bits(chunk + sizeof header->checksum, size - sizeof header->checksum);
 }
 
-void chunk_encode(struct buffer *into, ZSTD_CCtx *compressor, enum chunk_kind kind,
-                  struct bytes summary, struct bytes body)
+struct bytes chunk_pack(ZSTD_CCtx *compressor, struct bytes body, struct buffer *scratch)
 {
-    struct chunk_header header = {
-        .kind = kind, .summary_size = summary.size, .unpacked_size = body.size};
+    scratch->count = 0;
+    vector_reserve(scratch, ZSTD_compressBound(body.size));
+    scratch->count = ZSTD_compressCCtx(compressor, scratch->items, scratch->capacity, body.data,
+                                       body.size, COMPRESSION_LEVEL);
+    assert(!ZSTD_isError(scratch->count));
+    return buffer_bytes(scratch);
+}
+
+void chunk_encode(struct buffer *into, const struct chunk *chunk)
+{
+    struct chunk_header header = {0, chunk->kind, chunk->summary.size, chunk->packed.size,
+                                  chunk->unpacked_size};
     size_t start = into->count;
     buffer_add(into, &header, sizeof header);
-    buffer_add(into, summary.data, summary.size);
-    if (body.size) {
-        size_t room = ZSTD_compressBound(body.size);
-        vector_reserve(into, room);
-        size_t size = ZSTD_compressCCtx(compressor, into->items + into->count, room, body.data,
-                                        body.size, COMPRESSION_LEVEL);
-        assert(!ZSTD_isError(size));
-        header.packed_size = size;
-        into->count += size;
-    }
-    memcpy(into->items + start, &header, sizeof header);
+    buffer_add(into, chunk->summary.data, chunk->summary.size);
+    buffer_add(into, chunk->packed.data, chunk->packed.size);
     header.checksum = checksum(into->items + start, &header);
     memcpy(into->items + start, &header, sizeof header);
 }
 
+static bool closes_with_end_chunk(struct bytes rest)
+{
+    struct chunk_header header;
+    struct cursor last = cursor_at(rest, rest.size - sizeof header);
+    const uint8_t *start = last.at;
+    cursor_copy(&last, &header, sizeof header);
+    return header.kind == CHUNK_END && !header.summary_size && !header.packed_size &&
+           checksum(start, &header) == header.checksum;
+}
+
 enum chunk_state chunk_decode(struct cursor *file, struct chunk *chunk)
 {
-    const uint8_t *start = file->at;
+    struct bytes rest = {file->at, cursor_left(file)};
     struct chunk_header header;
     cursor_copy(file, &header, sizeof header);
     chunk->kind = header.kind;
@@ -50,9 +60,10 @@ enum chunk_state chunk_decode(struct cursor *file, struct chunk *chunk)
     chunk->packed = cursor_bytes(file, header.packed_size);
     if (header.unpacked_size > CHUNK_MAX_UNPACKED)
         return CHUNK_DAMAGED;
+    // In a file that was finished, a chunk can run past the end only if its sizes are wrong.
     if (file->failed)
-        return CHUNK_CUT_SHORT;
-    return checksum(start, &header) == header.checksum ? CHUNK_WHOLE : CHUNK_DAMAGED;
+        return closes_with_end_chunk(rest) ? CHUNK_DAMAGED : CHUNK_CUT_SHORT;
+    return checksum(rest.data, &header) == header.checksum ? CHUNK_WHOLE : CHUNK_DAMAGED;
 }
 
 bool chunk_unpack(ZSTD_DCtx *decompressor, struct bytes packed, size_t unpacked_size,

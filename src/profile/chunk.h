@@ -34,8 +34,9 @@ enum chunk_state {
     CHUNK_DAMAGED,
 };
 
-void chunk_encode(struct buffer *into, ZSTD_CCtx *compressor, enum chunk_kind kind,
-                  struct bytes summary, struct bytes body);
+// The result lies in `scratch`.
+struct bytes chunk_pack(ZSTD_CCtx *compressor, struct bytes body, struct buffer *scratch);
+void chunk_encode(struct buffer *into, const struct chunk *chunk);
 enum chunk_state chunk_decode(struct cursor *file, struct chunk *chunk);
 // Replaces what the buffer holds. False if the bytes are damaged.
 bool chunk_unpack(ZSTD_DCtx *decompressor, struct bytes packed, size_t unpacked_size,

@@ -6,13 +6,26 @@ static int compare_points(const void *left, const void *right)
     return a->clock != b->clock ? COMPARE(a->clock, b->clock) : COMPARE(a->local, b->local);
 }
 
+static int compare_readings(const void *left, const void *right)
+{
+    const struct clock_point *a = left, *b = right;
+    int order = compare_points(a, b);
+    return order ? order : COMPARE(a->reference, b->reference);
+}
+
 void clocks_init(struct clocks *clocks, const struct profile *profile)
 {
     *clocks = (struct clocks){0};
     FOR_EACH (point, &profile->clock_points)
         if (point->clock)
             vector_push(clocks, *point);
-    vector_sort(clocks, compare_points);
+    vector_sort(clocks, compare_readings);
+    // Close readings can contradict each other, but a correction must never reorder facts.
+    for (size_t i = 1; i < clocks->count; i++) {
+        struct clock_point *point = &clocks->items[i], *earlier = point - 1;
+        if (point->clock == earlier->clock)
+            point->reference = MAX(point->reference, earlier->reference);
+    }
 }
 
 void clocks_deinit(struct clocks *clocks)
@@ -39,6 +52,7 @@ uint64_t clocks_correct(const struct clocks *clocks, uint32_t clock, uint64_t lo
         return before->reference +
                (uint64_t)((__uint128_t)(local - before->local) *
                           (after->reference - before->reference) / (after->local - before->local));
-    const struct clock_point *nearest = before ? before : after;
-    return nearest ? local - nearest->local + nearest->reference : local;
+    if (before)
+        return before->reference + MIN(local - before->local, UINT64_MAX - before->reference);
+    return after ? after->reference - MIN(after->local - local, after->reference) : local;
 }

@@ -11,4 +11,5 @@ void clocks_init(struct clocks *clocks, const struct profile *profile);
 void clocks_deinit(struct clocks *clocks);
 
 // Linear between a clock's points, and a fixed offset before the first and after the last.
+// A later time never becomes an earlier one.
 uint64_t clocks_correct(const struct clocks *clocks, uint32_t clock, uint64_t local);

@@ -47,3 +47,9 @@ struct fact {
     const struct weight *weights;
     int64_t low, high;
 };
+
+// The sum stops at the end of time, instead of wrapping.
+static inline uint64_t fact_end(const struct fact *fact)
+{
+    return fact->time + MIN(fact->duration, UINT64_MAX - fact->time);
+}

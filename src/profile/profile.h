@@ -73,7 +73,7 @@ static inline const char *profile_text(const struct profile *profile, string_id 
 
 static inline string_id profile_substring(struct profile *profile, const char *text, size_t length)
 {
-    return string_table_intern(&profile->strings, text, length);
+    return string_table_intern(&profile->strings, text, MIN(length, PROFILE_MAX_STRING_LENGTH));
 }
 
 // NULL is the empty string, which is 0.
@@ -100,7 +100,8 @@ frame_id profile_plain_frame(struct profile *profile, struct function function);
 frame_id profile_marker(struct profile *profile, const char *marker);
 // The site of a function that has no symbol: `libc.so.6+0x27190`, or `[unknown]` with no module.
 site_id profile_unnamed_site(struct profile *profile, module_id module, uint64_t function_start);
-// Names a frame that was added with no site, or names it better.
+// Names a frame that was added with no site, or names it better. From then on, keep its ID:
+// profile_frame() may no longer find it.
 void profile_name_frame(struct profile *profile, frame_id frame, site_id site);
 
 // Always a new track: numbers such as PIDs are used again.

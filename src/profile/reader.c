@@ -6,6 +6,8 @@
 // Real tables unpack to between 3 and 20 times their size on disk.
 #define TABLE_MEMORY_ALLOWED (256 * MIB)
 #define TABLE_MEMORY_PER_FILE_BYTE 200
+// A string, a function and a site, with their places in the indexes.
+#define NAME_MEMORY 128
 
 struct reader {
     struct row_decoder rows;
@@ -43,14 +45,16 @@ static struct error *add_block(struct profile *profile, const struct chunk *chun
 {
     struct cursor summary = cursor_over(chunk->summary);
     struct block block = {.columns = chunk->packed, .unpacked_size = chunk->unpacked_size};
-    block.clock = cursor_uleb(&summary);
-    block.fact_count = cursor_uleb(&summary);
+    uint64_t clock = cursor_uleb(&summary), fact_count = cursor_uleb(&summary);
+    block.clock = clock;
+    block.fact_count = fact_count;
     block.kinds = cursor_uleb(&summary);
     block.first_time = cursor_uleb(&summary);
     block.last_time = cursor_uleb(&summary);
     block.tracks = cursor_bytes(&summary, cursor_uleb(&summary));
-    if (summary.failed || block.fact_count > BLOCK_MAX_FACTS || !block.unpacked_size)
-        return error_create("a chunk of facts is damaged");
+    if (summary.failed || clock > UINT32_MAX || !fact_count || fact_count > BLOCK_MAX_FACTS ||
+        block.first_time > block.last_time || !block.unpacked_size)
+        return error_create("a chunk of its facts is damaged");
     vector_push(&profile->blocks, block);
     return NULL;
 }
@@ -85,13 +89,21 @@ static void apply_namings(struct profile *profile)
         if (naming->track)
             profile->tracks.items[naming->track].name = naming->name;
     profile->frame_namings.count = profile->track_namings.count = 1;
+}
 
-    // The recorder was ended before it had named these.
+// For a recorder that was ended before it had named these.
+static struct error *name_the_rest(struct row_decoder *rows)
+{
+    struct profile *profile = rows->profile;
     for (frame_id id = 1; id < profile->frames.count; id++) {
         struct frame *frame = &profile->frames.items[id];
-        if (!frame->site)
-            frame->site = profile_unnamed_site(profile, frame->module, frame->address);
+        if (frame->site)
+            continue;
+        string_id path = profile->modules.items[frame->module].path;
+        TRY(row_decoder_spend(rows, NAME_MEMORY + profile->strings.items[path].length));
+        frame->site = profile_unnamed_site(profile, frame->module, frame->address);
     }
+    return NULL;
 }
 
 struct error *reader_load(struct profile *profile, struct file_contents *contents)
@@ -125,5 +137,5 @@ struct error *reader_load(struct profile *profile, struct file_contents *content
                              "keep each recording in a file of its own");
     }
     apply_namings(profile);
-    return NULL;
+    return name_the_rest(&reader.rows);
 }

@@ -4,7 +4,6 @@
 
 #define BODY_TARGET_SIZE (8 * MIB)
 #define SECTION_MAX_ROWS 65536
-#define STRING_MAX_LENGTH (16 * MIB)
 
 struct row_counts row_counts_of_empty_profile(void)
 {
@@ -20,8 +19,8 @@ static size_t encode_strings(const struct profile *profile, size_t first, struct
     size_t row = first;
     for (; row < profile->strings.count && into->count < BODY_TARGET_SIZE; row++) {
         const struct interned_string *string = &profile->strings.items[row];
-        buffer_add_uleb(into, MIN(string->length, STRING_MAX_LENGTH));
-        buffer_add(into, string->text, MIN(string->length, STRING_MAX_LENGTH));
+        buffer_add_uleb(into, string->length);
+        buffer_add(into, string->text, string->length);
     }
     return row;
 }
@@ -87,7 +86,9 @@ static bool is_valid(const struct profile *profile, enum table_kind kind,
         return value < row;
     if (column->refers_to)
         return value < schema_table(profile, column->refers_to)->count;
-    return !column->largest || value <= column->largest;
+    if (column->largest)
+        return value <= column->largest;
+    return column->size == sizeof(uint64_t) || value <= UINT32_MAX;
 }
 
 static bool decode_numbers(struct profile *profile, enum table_kind kind, size_t count,
@@ -126,16 +127,22 @@ static struct error *check_depths(struct row_decoder *decoder, enum table_kind k
     return NULL;
 }
 
+struct error *row_decoder_spend(struct row_decoder *decoder, size_t memory)
+{
+    if (memory > decoder->memory_left)
+        return error_create("its tables unpack to far more than a file of its size can hold");
+    decoder->memory_left -= memory;
+    return NULL;
+}
+
 static struct error *decode_section(struct row_decoder *decoder, enum table_kind kind,
                                     uint64_t count, struct cursor *section)
 {
     const struct table_schema *schema = &table_schemas[kind];
     if (!count || count > cursor_left(section))
         return error_create("its table of %s is damaged", schema->name);
-    size_t memory = count * schema->row_size + (kind == TABLE_STRINGS ? cursor_left(section) : 0);
-    if (memory > decoder->memory_left)
-        return error_create("its tables unpack to far more than a file of its size can hold");
-    decoder->memory_left -= memory;
+    size_t text_size = kind == TABLE_STRINGS ? cursor_left(section) : 0;
+    TRY(row_decoder_spend(decoder, count * schema->row_size + text_size));
     if (kind == TABLE_STRINGS ? !decode_strings(decoder->profile, count, section)
                               : !decode_numbers(decoder->profile, kind, count, section))
         return error_create("its table of %s is damaged", schema->name);

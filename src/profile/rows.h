@@ -21,5 +21,6 @@ struct row_decoder {
 };
 
 void row_decoder_deinit(struct row_decoder *decoder);
+MUST_USE struct error *row_decoder_spend(struct row_decoder *decoder, size_t memory);
 // Checks every row, so that no other code need distrust an ID.
 MUST_USE struct error *rows_decode(struct row_decoder *decoder, struct bytes body);

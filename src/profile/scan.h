@@ -15,13 +15,14 @@ struct scan_options {
     uint32_t kinds;
     // Only facts that touch this range of time; `until` is exclusive, and 0 means no end.
     uint64_t from, until;
-    // By time, instead of as they were added. It holds in memory the blocks that overlap in time.
+    // By time, instead of as they were added. Of two that start together, the longer comes first.
+    // It holds in memory the blocks that overlap in time.
     bool in_time_order;
 };
 
 struct scan;
 
-// The profile may gain rows during a scan, but no facts.
+// The profile may gain rows during a scan, but no facts. It must have no running writer.
 struct scan *scan_create(struct profile *profile, struct scan_options options);
 void scan_destroy(struct scan *scan);
 DEFINE_DESTROYER(scan)

@@ -29,7 +29,7 @@ const struct table_schema table_schemas[TABLE_KINDS] = {
     [TABLE_TRACKS] = {ROWS(tracks), .max_depth = PROFILE_MAX_TRACK_DEPTH,
                       .columns = {ID(track, parent, TRACKS), ENUM(track, kind, TRACK_STREAM),
                                   NUMBER(track, number), ID(track, name, STRINGS)}},
-    [TABLE_METRICS] = {ROWS(metrics), .max_depth = 8,
+    [TABLE_METRICS] = {ROWS(metrics), .max_depth = PROFILE_MAX_METRIC_DEPTH,
                        .columns = {ID(metric, name, STRINGS), ENUM(metric, unit, UNIT_OTHER),
                                    ID(metric, unit_name, STRINGS),
                                    ENUM(metric, kind, METRIC_SNAPSHOT), ENUM(metric, decimals, 9),

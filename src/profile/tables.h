@@ -15,7 +15,10 @@ typedef uint32_t string_id, module_id, function_id, site_id, frame_id, stack_id,
 #define PROFILE_MAX_INLINE_DEPTH 1000
 #define PROFILE_MAX_TRACK_DEPTH 16
 #define PROFILE_MAX_ATTRIBUTES 256 // in one list
+#define PROFILE_MAX_METRIC_DEPTH 8 // of parts within parts
 #define PROFILE_MAX_METRICS 65536
+// A longer string is cut to this.
+#define PROFILE_MAX_STRING_LENGTH (16 * MIB)
 
 enum module_kind {
     MODULE_USER,

@@ -18,9 +18,9 @@ struct writer {
     int fd;
     bool created;       // the file is a new one, not a device or a pipe
     atomic_int failure; // the errno of the first write that failed
-    uint64_t size;
+    _Atomic uint64_t size;
     struct row_counts stored;
-    struct buffer chunk;
+    struct buffer packed, chunk;
     ZSTD_CCtx *compressor;
     struct worker flusher;
 };
@@ -82,18 +82,25 @@ void writer_destroy(struct writer *writer)
     worker_stop(&writer->flusher);
     close_at(&writer->fd);
     ZSTD_freeCCtx(writer->compressor);
+    buffer_deinit(&writer->packed);
     buffer_deinit(&writer->chunk);
     free(writer->path);
     free(writer->earlier_path);
     free(writer);
 }
 
-static void write_chunk(struct writer *writer, enum chunk_kind kind, struct bytes summary,
-                        struct bytes body)
+static void write_chunk(struct writer *writer, const struct chunk *chunk)
 {
     writer->chunk.count = 0;
-    chunk_encode(&writer->chunk, writer->compressor, kind, summary, body);
+    chunk_encode(&writer->chunk, chunk);
     write_bytes(writer, buffer_bytes(&writer->chunk));
+}
+
+static struct chunk pack(struct writer *writer, enum chunk_kind kind, struct bytes body)
+{
+    return (struct chunk){.kind = kind,
+                          .packed = chunk_pack(writer->compressor, body, &writer->packed),
+                          .unpacked_size = body.size};
 }
 
 static void write_block(struct writer *writer, const struct block *block)
@@ -104,7 +111,25 @@ static void write_block(struct writer *writer, const struct block *block)
     for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
         buffer_add_uleb(&summary, numbers[i]);
     buffer_add(&summary, block->tracks.data, block->tracks.size);
-    write_chunk(writer, CHUNK_FACTS, buffer_bytes(&summary), block->columns);
+    struct chunk chunk = {CHUNK_FACTS, .packed = block->columns,
+                          .unpacked_size = block->unpacked_size};
+    if (!block->unpacked_size)
+        chunk = pack(writer, CHUNK_FACTS, block->columns);
+    chunk.summary = buffer_bytes(&summary);
+    write_chunk(writer, &chunk);
+}
+
+// A frame that is not stored yet will be stored with its name. Namings that are stored already
+// would only take up memory.
+static void drop_needless_namings(struct writer *writer)
+{
+    __auto_type namings = &writer->profile->frame_namings;
+    size_t *stored = writer->stored.of, kept = 1;
+    for (size_t i = stored[TABLE_FRAME_NAMINGS]; i < namings->count; i++)
+        if (namings->items[i].frame < stored[TABLE_FRAMES])
+            namings->items[kept++] = namings->items[i];
+    namings->count = kept;
+    stored[TABLE_FRAME_NAMINGS] = 1;
 }
 
 // Holds the lock only to encode: compressing and writing must not delay the collector. Rows are
@@ -115,6 +140,7 @@ static void flush(void *context)
     struct profile *profile = writer->profile;
     AUTO_VECTOR(struct buffer) bodies = {0};
     profile_lock(profile);
+    drop_needless_namings(writer);
     for (struct buffer body = {0}; rows_encode(profile, &writer->stored, &body);
          body = (struct buffer){0})
         vector_push(&bodies, body);
@@ -124,7 +150,8 @@ static void flush(void *context)
     profile_unlock(profile);
 
     FOR_EACH (body, &bodies) {
-        write_chunk(writer, CHUNK_ROWS, (struct bytes){0}, buffer_bytes(body));
+        struct chunk chunk = pack(writer, CHUNK_ROWS, buffer_bytes(body));
+        write_chunk(writer, &chunk);
         buffer_deinit(body);
     }
     FOR_EACH (block, &blocks)
@@ -145,10 +172,11 @@ struct error *writer_finish(struct writer *writer)
 {
     worker_stop(&writer->flusher);
     flush(writer);
-    write_chunk(writer, CHUNK_END, (struct bytes){0}, (struct bytes){0});
+    write_chunk(writer, &(struct chunk){.kind = CHUNK_END});
     if (close(take_fd(&writer->fd)) != 0 && !writer->failure)
         writer->failure = errno;
-    return outcome(writer);
+    return writer->created ? error_advise(outcome(writer), "what was written before can be read")
+                           : outcome(writer);
 }
 
 void writer_abandon(struct writer *writer)
@@ -156,6 +184,7 @@ void writer_abandon(struct writer *writer)
     worker_stop(&writer->flusher);
     if (writer->created)
         unlink(writer->path);
+    writer->created = false;
     if (writer->earlier_path && rename(writer->earlier_path, writer->path) == 0)
         free(TAKE(writer->earlier_path));
 }
