@@ -1,0 +1,13 @@
+// For files that know a function only by its name.
+#pragma once
+
+#include "formats/slice.h"
+#include "profile/profile.h"
+
+static inline uint32_t function_flags_of_name(struct slice name)
+{
+    if (slice_is(name, MARKER_TRUNCATED) || slice_is(name, MARKER_IDLE) ||
+        slice_is(name, MARKER_UNSAMPLED))
+        return FUNCTION_MARKER;
+    return slice_is(name, "[unknown]") ? FUNCTION_UNNAMED : 0;
+}
