@@ -235,4 +235,5 @@ const struct format folded_format = {
     .summary = "folded stacks",
     .recognises = recognises,
     .import_lines = import,
+    .export = folded_export,
 };

@@ -11,6 +11,7 @@ struct import_options {
     const char *name;   // of the input, for messages; format_load() sets it
     const char *binary; // the program behind a file that holds only addresses, or NULL
     bool keep_order;    // the order of the input matters, so equal stacks must stay apart
+    bool finds_inlines; // look up the inlined calls of text that names frames without them
 };
 
 struct lines;

@@ -1,0 +1,98 @@
+#include "cli/folding.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "formats/folded.h"
+#include "formats/perf_script_events.h"
+
+#define FIELD(name) offsetof(struct folding_options, name)
+
+const struct command_option folding_naming_options[] = {
+    {"pid", 0, NULL, OPTION_FLAG, FIELD(naming.pid), "call a thread NAME-PID"},
+    {"tid", 0, NULL, OPTION_FLAG, FIELD(naming.tid), "call a thread NAME-PID/TID"},
+    {"kernel", 0, NULL, OPTION_FLAG, FIELD(naming.kernel), "put _[k] after kernel functions"},
+    {"jit", 0, NULL, OPTION_FLAG, FIELD(naming.jit), "put _[j] after functions from a JIT"},
+    {"all", 0, NULL, OPTION_FLAG, FIELD(marks_all), "both --kernel and --jit"},
+    {"addrs", 0, NULL, OPTION_FLAG, FIELD(naming.addresses),
+     "give the address of a frame that has no name"},
+    {"event-filter", 0, "EVENT", OPTION_TEXT, FIELD(event),
+     "only this event, instead of the first"},
+    {"inline", 0, NULL, OPTION_FLAG, FIELD(reading.import.finds_inlines),
+     "for `perf script` text, look up inlined calls in the programs that it names"},
+    {"context", 0, NULL, OPTION_FLAG, FIELD(has_context),
+     "put :FILE:LINE after a function, with the file's base name"},
+    {"srcline", 0, NULL, OPTION_FLAG, FIELD(naming.lines),
+     "likewise, with the file as given, such as by `perf script -F +srcline`"},
+    {0},
+};
+
+void folding_deinit(struct folding *folding)
+{
+    weights_deinit(&folding->weights);
+    reading_deinit(&folding->reading);
+}
+
+static bool input_is_redirected(void)
+{
+    struct stat status;
+    return fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+}
+
+static void mention_other_events(const struct reading *reading)
+{
+    const struct profile *profile = reading->profile;
+    const char *shown = profile_get_text(profile, PROPERTY_EVENT);
+    CLEANUP(buffer_deinit) struct buffer others = {0};
+    for (metric_id id = 1; *shown && id < profile->metrics.count; id++) {
+        const char *name = profile_text(profile, profile->metrics.items[id].name);
+        if (!profile->metrics.items[id].part_of && strcmp(name, "samples") != 0 &&
+            strcmp(name, shown) != 0)
+            buffer_format(&others, "%s%s", others.count ? ", " : "", name);
+    }
+    if (others.count)
+        say("%s: showing only %s, its first event; --event-filter can choose from %s instead",
+            reading->name, shown, buffer_string(&others));
+}
+
+static struct fold_naming choose_naming(const struct folding_options *options,
+                                        const struct profile *profile)
+{
+    struct fold_naming naming = options->naming;
+    naming.style = folded_style(profile);
+    naming.kernel |= options->marks_all;
+    naming.jit |= options->marks_all;
+    naming.base_names = options->has_context && !naming.lines;
+    naming.lines |= options->has_context;
+    return naming;
+}
+
+static struct error *weigh(struct folding *folding)
+{
+    struct reading *reading = &folding->reading;
+    // A comparison in which everything vanished is still one.
+    if (folded_baseline(reading->profile, reading->selection.metric))
+        return weights_sum(&folding->weights, reading->profile, &reading->selection);
+    return reading_weigh(reading, &folding->weights);
+}
+
+struct error *folding_open(struct folding *folding, const struct folding_options *options,
+                           const struct invocation *invocation)
+{
+    struct reading_options reading = options->reading;
+    if (options->event && reading.metric)
+        return error_create("--event-filter and --metric both choose the weight; give one");
+    reading.metric = reading.metric ?: options->event;
+    const char *path = invocation->operands[0];
+    if (!path && !reading.input && input_is_redirected())
+        path = "-";
+    TRY(reading_open(&folding->reading, &reading, path));
+    if (!reading.metric)
+        mention_other_events(&folding->reading);
+    TRY(weigh(folding));
+    struct profile *profile = folding->reading.profile;
+    folding->source =
+        (struct fold_source){profile, &folding->weights, folding->reading.selection.metric,
+                             choose_naming(options, profile)};
+    return NULL;
+}
