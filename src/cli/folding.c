@@ -89,8 +89,10 @@ struct error *folding_open(struct folding *folding, const struct folding_options
     TRY(reading_open(&folding->reading, &reading, path));
     if (!reading.metric)
         mention_other_events(&folding->reading);
-    TRY(weigh(folding));
     struct profile *profile = folding->reading.profile;
+    folding->reading.selection.idle_apart =
+        options->keeps_idle_apart && folded_style(profile) == FOLD_SHORT;
+    TRY(weigh(folding));
     folding->source =
         (struct fold_source){profile, &folding->weights, folding->reading.selection.metric,
                              choose_naming(options, profile)};

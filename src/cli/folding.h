@@ -9,6 +9,7 @@ struct folding_options {
     struct fold_naming naming;
     bool marks_all, has_context;
     const char *event;
+    bool keeps_idle_apart; // unless the input is text, which the Perl scripts would draw whole
 };
 
 extern const struct command_option folding_naming_options[];
