@@ -68,3 +68,8 @@ const struct range *range_index_find(const struct range_index *index, uint64_t a
 {
     return last_still_open(range_index_floor(index, address), address);
 }
+
+const struct range *range_find_previous(const struct range *found, uint64_t address)
+{
+    return found->skip ? last_still_open(found - found->skip, address) : NULL;
+}

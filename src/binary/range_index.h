@@ -26,3 +26,5 @@ void range_index_sort(struct range_index *index);
 const struct range *range_index_floor(const struct range_index *index, uint64_t address);
 // The last range that holds the address, or NULL.
 const struct range *range_index_find(const struct range_index *index, uint64_t address);
+// The one before `found` that also holds it, or NULL.
+const struct range *range_find_previous(const struct range *found, uint64_t address);

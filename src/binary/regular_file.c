@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
@@ -23,13 +25,21 @@ static int locate(int root_fd, const char *path)
     return fd;
 }
 
+// Files such as /proc/kcore look regular, and are devices in all but name.
+static bool is_stored(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) != 0 ||
+           (system.f_type != PROC_SUPER_MAGIC && system.f_type != SYSFS_MAGIC);
+}
+
 int open_regular_file(int root_fd, const char *path)
 {
     AUTO_CLOSE int place = locate(root_fd, path);
     struct stat status;
     if (place < 0 || fstat(place, &status) != 0)
         return -1;
-    if (!S_ISREG(status.st_mode)) {
+    if (!S_ISREG(status.st_mode) || !is_stored(place)) {
         errno = EINVAL;
         return -1;
     }

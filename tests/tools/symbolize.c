@@ -1,12 +1,21 @@
-// symbolize FILE [ROOT] < ADDRESSES
+// symbolize elf FILE [ROOT] | kernel | jit FILE
 //
-// Prints a line for each hexadecimal address: tab-separated `function|declared in|file|line`, from
-// the real function inwards, or `?START` if it has no name. FILE may be `kernel`.
+// Prints a line for each hexadecimal address on standard input: `function|declared in|file|line`
+// for each call, from the real function inwards and between tabs, or `?START` if it has no name.
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "binary/symbols.h"
+#include "binary/jit_symbols.h"
+
+static bool read_address(uint64_t *address)
+{
+    char line[32];
+    if (!fgets(line, sizeof line, stdin))
+        return false;
+    *address = strtoull(line, NULL, 16);
+    return true;
+}
 
 static void print_location(const struct location *location)
 {
@@ -18,31 +27,43 @@ static void print_location(const struct location *location)
     putchar('\n');
 }
 
-static struct error *open_image(const char *path, const char *root, struct image **image)
+static struct error *name_elf(const char *path, const char *root, struct location *location)
 {
     AUTO_FREE char *outside = string_format("%s%s", root ?: "", path);
     AUTO_CLOSE int fd = open(outside, O_RDONLY), root_fd = root ? open(root, O_PATH) : -1;
-    return image_open(fd, path, root_fd, image);
+    OWNED(image) *image = NULL;
+    TRY(image_open(fd, path, root_fd, &image));
+    struct debug_search search = {.use_debuginfod = getenv("SYMBOLIZE_DOWNLOADS")};
+    OWNED(symbols) *symbols = symbols_create(image, &search);
+    for (uint64_t address; read_address(&address); print_location(location))
+        symbols_locate(symbols, address, location);
+    return NULL;
+}
+
+static struct error *name_kernel(struct location *location)
+{
+    OWNED(kernel_symbols) *symbols = kernel_symbols_create();
+    for (uint64_t address; read_address(&address); print_location(location))
+        if (!kernel_symbols_locate(symbols, address, location))
+            return error_create("the kernel hides its addresses");
+    return NULL;
+}
+
+static struct error *name_jit(const char *path, struct location *location)
+{
+    OWNED(jit_symbols) *symbols = jit_symbols_create(open(path, O_RDONLY));
+    for (uint64_t address; read_address(&address); print_location(location))
+        jit_symbols_locate(symbols, address, UINT64_MAX, location);
+    return NULL;
 }
 
 int main(int argc, char **argv)
 {
-    OWNED(image) *image = NULL;
-    OWNED(error) *error = strcmp(argv[1], "kernel") ? open_image(argv[1], argv[2], &image) : NULL;
-    if (error) {
-        fprintf(stderr, "%s\n", error->message);
-        return 1;
-    }
-    OWNED(symbols) *symbols = symbols_create(image, NULL);
-    OWNED(kernel_symbols) *kernel = kernel_symbols_create();
     CLEANUP(location_deinit) struct location location = {0};
-    for (char line[32]; fgets(line, sizeof line, stdin);) {
-        uint64_t address = strtoull(line, NULL, 16);
-        if (image)
-            symbols_locate(symbols, address, &location);
-        else if (!kernel_symbols_locate(kernel, address, &location))
-            return 2;
-        print_location(&location);
-    }
-    return 0;
+    OWNED(error) *error = strcmp(argv[1], "elf") == 0   ? name_elf(argv[2], argv[3], &location)
+                          : strcmp(argv[1], "jit") == 0 ? name_jit(argv[2], &location)
+                                                        : name_kernel(&location);
+    if (error)
+        fprintf(stderr, "%s\n", error->message);
+    return error != NULL;
 }
