@@ -1,6 +1,7 @@
 #include "binary/jit_symbols.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #include "binary/demangle.h"
 #include "binary/jitdump.h"

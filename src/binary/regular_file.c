@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
+#include "base/compiler.h"
 
 static int locate(int root_fd, const char *path)
 {

@@ -1,5 +1,7 @@
 #include "binary/symbol_table.h"
 
+#include "binary/demangle.h"
+
 // Aliases past this many are not compared: folding can give thousands of functions one address.
 #define MAX_ALIASES 32
 
@@ -82,6 +84,23 @@ static const char *best_alias(const struct symbol_table *table, const struct ran
     return best.name;
 }
 
+// `__libc_malloc.cold` belongs to the function that is called `malloc`.
+static const char *whole_of_piece(const struct symbol_table *table, const char *piece)
+{
+    if (!piece || *piece != '_' || is_mangled(piece) || !strchr(piece, '.'))
+        return piece;
+    size_t length = symbol_stem_length(piece);
+    const struct range *ranges = table->sized.items;
+    for (size_t i = 0, count = table->sized.count; i < count; i++) {
+        bool has_alias = (i > 0 && ranges[i - 1].start == ranges[i].start) ||
+                         (i + 1 < count && ranges[i + 1].start == ranges[i].start);
+        const char *name = has_alias ? read_alias(table, ranges[i].value).name : "";
+        if (strncmp(name, piece, length) == 0 && !name[length])
+            return best_alias(table, &table->sized, range_index_floor(&table->sized, ranges[i].start), ranges[i].start);
+    }
+    return piece;
+}
+
 const char *symbol_table_starting_at(const struct symbol_table *table, uint64_t address)
 {
     const struct range *range = range_index_floor(&table->sized, address);
@@ -112,7 +131,7 @@ const char *symbol_table_find(const struct symbol_table *table, const struct ima
 {
     const struct range *range = range_index_find(&table->sized, address);
     if (range)
-        return best_alias(table, &table->sized, range, address);
+        return whole_of_piece(table, best_alias(table, &table->sized, range, address));
     range = range_index_find(&table->labels, address);
     if (range && label_reaches(table, code, range, address))
         return best_alias(table, &table->labels, range, address);

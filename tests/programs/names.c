@@ -26,10 +26,8 @@ static __attribute__((noinline)) int hidden(int value)
 
 __attribute__((noinline)) int __internal_name(int value)
 {
-    if (value == 42) {
-        fprintf(stderr, "rare\n");
+    if (hidden(value) == 42)
         abort();
-    }
     return hidden(value) * 3;
 }
 extern int public_name(int) __attribute__((weak, alias("__internal_name")));
