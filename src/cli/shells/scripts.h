@@ -1,0 +1,4 @@
+#pragma once
+
+// NULL for a shell that has none.
+const char *completion_script(const char *shell);
