@@ -52,6 +52,7 @@ struct error *catalogue_add(struct catalogue *catalogue, struct machine *machine
         return NULL;
     case EVENT_SOFTWARE:
         add_generic(catalogue, kind, PERF_TYPE_SOFTWARE);
+        add_generic(catalogue, kind, EVENT_TYPE_TIME);
         return NULL;
     case EVENT_CACHE:
         add_generic(catalogue, kind, PERF_TYPE_HW_CACHE);

@@ -4,6 +4,7 @@
 //     TRY(event_list_parse(&events, "{cycles,instructions}:u,sched:sched_switch"));
 #pragma once
 
+#include "analyse/counts.h"
 #include "collect/counters/pmu.h"
 
 // One thing to open. What the user wrote as one event is several of these where several PMUs
@@ -17,6 +18,7 @@ struct event {
     size_t leader;         // the index of its group's leader, or its own; a group is contiguous
     double scale;          // a count times this is in `unit`
     const char *unit;      // "" for a plain count
+    enum count_role role;  // set by plan_topdown()
     bool names_levels;     // it has u, k or h, so it must not be stepped down to user-only
     bool most_precise;     // P: start with precise_ip at 3, and lower it until it opens
     bool weak_group;       // W: open the members alone if the group does not fit

@@ -44,6 +44,10 @@ const struct generic_event generic_events[] = {
     {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "unaligned accesses that trapped"},
     {"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), "instructions that the kernel emulated"},
     {"dummy", NULL, SOFTWARE(DUMMY), "nothing"},
+    {"duration_time", NULL, EVENT_TYPE_TIME, TIME_ELAPSED, "time elapsed (stat only)"},
+    {"user_time", NULL, EVENT_TYPE_TIME, TIME_USER, "a command's time in user mode (stat only)"},
+    {"system_time", NULL, EVENT_TYPE_TIME, TIME_SYSTEM,
+     "a command's time in the kernel (stat only)"},
 
     ALL("L1-dcache", L1D, "the level 1 data cache"),
     LOADS("L1-icache", L1I, "the level 1 instruction cache"),

@@ -102,6 +102,12 @@ char *pmu_read_alias(const struct pmu *pmu, const char *alias, const char *suffi
                                 : file_read_text("%s/events/%s%s", pmu->folder, alias, suffix);
 }
 
+bool pmu_has_alias(const struct pmu *pmu, const char *alias)
+{
+    AUTO_FREE char *definition = pmu_read_alias(pmu, alias, "");
+    return definition;
+}
+
 static char *read_format(const struct pmu *pmu, const char *field)
 {
     return strchr(field, '/') ? NULL : file_read_text("%s/format/%s", pmu->folder, field);

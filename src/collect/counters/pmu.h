@@ -40,6 +40,7 @@ static inline bool pmu_covers(const struct pmu *pmu, int cpu)
 bool pmu_answers_to(const struct pmu *pmu, const char *name);
 // The file `events/ALIAS SUFFIX`, or NULL. The caller frees it.
 char *pmu_read_alias(const struct pmu *pmu, const char *alias, const char *suffix);
+bool pmu_has_alias(const struct pmu *pmu, const char *alias);
 bool pmu_has_field(const struct pmu *pmu, const char *field);
 // Spreads the value over the bits that `format/FIELD` names.
 MUST_USE struct error *pmu_set_field(const struct pmu *pmu, const char *field, uint64_t value,

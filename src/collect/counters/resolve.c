@@ -24,14 +24,16 @@ static bool find_generic(const struct machine *machine, const char *name, struct
     const struct generic_event *generic = generic_event_find(name);
     if (!generic)
         return false;
-    if (generic->type == PERF_TYPE_SOFTWARE)
-        vector_push(parts, {0});
-    else
+    if (generic_event_needs_core(generic))
         add_core_parts(machine, parts);
+    else
+        vector_push(parts, {0});
     FOR_EACH (part, parts) {
         event_set_generic(part, machine, generic);
         if (text_ends_with(generic->name, "-clock"))
             part->scale = 1e-6, part->unit = "msec";
+        else if (generic->type == EVENT_TYPE_TIME)
+            part->unit = "ns";
     }
     return true;
 }
@@ -58,8 +60,7 @@ static bool find_pmus(const struct machine *machine, const char *name, struct ev
 static struct error *find_alias(struct machine *machine, const char *name, struct events *parts)
 {
     FOR_EACH (pmu, &machine->pmus) {
-        AUTO_FREE char *definition = pmu_read_alias(pmu, name, "");
-        if (!definition)
+        if (!pmu_has_alias(pmu, name))
             continue;
         vector_push(parts, {.attr.type = pmu->type, .pmu = pmu});
         TRY(terms_apply(machine, name, vector_last(parts)));

@@ -44,14 +44,14 @@ static __u64 *common_field(struct perf_event_attr *attr, const char *term)
 // A term with no value is a flag.
 static struct error *set_term(struct event *event, const char *term, const char *text)
 {
+    const struct pmu *pmu = event->pmu;
     __u64 value = 1;
     if (text && !parse_number(text, text_starts_with(text, "0x") ? 16 : 10, &value))
         return error_create("%s takes a number, not '%s'", term, text);
     __u64 *field = common_field(&event->attr, term);
-    if (!field && !event->pmu)
-        return error_create("it has no term '%s', only name, period and freq", term);
     if (!field)
-        return pmu_set_field(event->pmu, term, value, &event->attr);
+        return pmu ? pmu_set_field(pmu, term, value, &event->attr)
+                   : error_create("it has no term '%s', only name, period and freq", term);
     *field = value;
     return NULL;
 }
@@ -100,7 +100,7 @@ static struct error *apply_word(struct machine *machine, const char *word, const
     if (definition)
         return apply_alias(machine, word, definition, given, event);
     const struct generic_event *generic = generic_event_find(word);
-    if (generic && generic->type != PERF_TYPE_SOFTWARE && event->pmu->is_core)
+    if (generic && generic_event_needs_core(generic) && event->pmu->is_core)
         event_set_generic(event, machine, generic);
     else if (!parse_raw_event(word, &event->attr.config))
         return set_term(event, word, NULL);

@@ -111,12 +111,24 @@ static void list_event(struct machine *machine, struct catalogue *catalogue, int
         add_entry(machine, catalogue, event.name, "", event.desc);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct catalogue_entry *)a)->name,
+                  ((const struct catalogue_entry *)b)->name);
+}
+
 struct error *vendor_list(struct machine *machine, struct catalogue *catalogue)
 {
     AUTO_FREE struct models models = {0};
     TRY(find_models(&models));
+    AUTO_FREE struct catalogue found = {0};
     FOR_EACH (model, &models)
         for (int index = model->first_event; index >= 0; index = pfm.pfm_get_event_next(index))
-            list_event(machine, catalogue, index);
+            list_event(machine, &found, index);
+    // Core types, and the many units of an uncore, share names.
+    vector_sort(&found, compare_names);
+    FOR_EACH (entry, &found)
+        if (entry == found.items || compare_names(entry, entry - 1) != 0)
+            vector_push(catalogue, *entry);
     return NULL;
 }
