@@ -13,6 +13,7 @@ LAYERS = [
     "unwind",
     "profile",
     "binary",
+    "machine",
     "perf",
     "analyse",
     "formats",
