@@ -83,16 +83,11 @@ static node_id add_stack(struct builder *builder, node_id root, stack_id stack)
 static void add_threads(struct call_tree *tree, const struct profile *profile,
                         const struct weights *weights, enum call_roots roots)
 {
-    AUTO_TABLE(struct named_track {
-        const char *name;
-        uint64_t track;
-    }) names = {0};
+    AUTO_FREE track_id *namesakes =
+        roots == ROOTS_BY_THREAD_NAME ? tracks_first_of_name(profile) : NULL;
     for (size_t row = 0; row < weights->rows.count; row++) {
         track_id track = weights->rows.items[row].track;
-        if (roots == ROOTS_BY_THREAD_NAME) {
-            uint32_t first = table_intern_by(&names, name, {track_name(profile, track), track});
-            track = names.items[first].track;
-        }
+        track = namesakes ? namesakes[track] : track;
         if (track)
             tree->node_of_row.items[row] = find_node(tree, (struct call_place){.track = track});
     }
@@ -154,18 +149,13 @@ struct climbers {
     VECTOR_FIELDS(struct climber);
 };
 
-static bool is_call(const struct call_tree *tree, node_id node)
-{
-    return node && !tree->nodes.items[node].place.track;
-}
-
 static void start_climbers(struct climbers *climbers, struct call_tree *inverted,
                            const struct call_tree *tree)
 {
     AUTO_FREE node_id *roots = NEW_ARRAY(node_id, tree->nodes.count);
     for (node_id id = 0; id < tree->nodes.count; id++) {
         const struct call_node *node = &tree->nodes.items[id];
-        if (is_call(tree, id)) {
+        if (call_tree_is_call(tree, id)) {
             roots[id] = roots[node->place.parent];
             if (node->self)
                 vector_push(climbers, {id, roots[id], node->self});
@@ -202,7 +192,7 @@ void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree, 
         size_t kept = 0;
         FOR_EACH (climber, &climbers) {
             struct call_node *node = &inverted->nodes.items[climber->inverted];
-            if (!is_call(tree, climber->source))
+            if (!call_tree_is_call(tree, climber->source))
                 node->self += climber->weight;
             else if (llabs(node->total) >= least)
                 climbers.items[kept++] = *climber;

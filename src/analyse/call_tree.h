@@ -24,7 +24,7 @@ struct call_node {
 enum call_roots {
     ROOTS_MERGED,         // the outermost functions lie right under the root
     ROOTS_BY_THREAD,      // under a node for each track
-    ROOTS_BY_THREAD_NAME, // under a node for each name, which has the first track of that name
+    ROOTS_BY_THREAD_NAME, // under a node for each name, which has a track of that name
 };
 
 struct call_tree_options {
@@ -53,6 +53,12 @@ void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree, 
 
 // Links each node's children heaviest first. Until then they are in the order of their numbers.
 void call_tree_sort(struct call_tree *tree);
+
+// False for the root and for a thread.
+static inline bool call_tree_is_call(const struct call_tree *tree, node_id node)
+{
+    return node && !tree->nodes.items[node].place.track;
+}
 
 // The node after this one in a depth-first walk from the root, or 0 at its end. With `descend`
 // false, the node's children are passed over. `depth`, unless NULL, follows the walk.

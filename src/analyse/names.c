@@ -134,11 +134,38 @@ const char *module_name(const struct profile *profile, module_id module)
     return path_base_name(profile_text(profile, profile->modules.items[module].path));
 }
 
+const char *metric_name(const struct profile *profile, metric_id metric)
+{
+    return profile_text(profile, profile->metrics.items[metric].name);
+}
+
+track_id track_ancestor(const struct profile *profile, track_id track, enum track_kind kind)
+{
+    while (track && profile->tracks.items[track].kind != kind)
+        track = profile->tracks.items[track].parent;
+    return track;
+}
+
 const char *track_name(const struct profile *profile, track_id track)
 {
     while (track && !profile->tracks.items[track].name)
         track = profile->tracks.items[track].parent;
     return profile_text(profile, profile->tracks.items[track].name);
+}
+
+track_id *tracks_first_of_name(const struct profile *profile)
+{
+    struct namesake {
+        const char *name; // equal strings of a profile have one address
+        uint64_t track;
+    };
+    AUTO_TABLE(struct namesake) names = {0};
+    track_id *first = NEW_ARRAY(track_id, profile->tracks.count);
+    for (track_id track = 1; track < profile->tracks.count; track++) {
+        uint32_t row = table_intern_by(&names, name, {track_name(profile, track), track});
+        first[track] = names.items[row].track;
+    }
+    return first;
 }
 
 bool function_is_marker(const struct profile *profile, function_id function, const char *marker)

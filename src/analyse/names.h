@@ -16,8 +16,15 @@ const char *function_name(const struct profile *profile, function_id function);
 void function_short_name(struct buffer *into, const struct profile *profile, function_id function);
 // The base name of its file, or "".
 const char *module_name(const struct profile *profile, module_id module);
+const char *metric_name(const struct profile *profile, metric_id metric);
 // Its own name or else that of the nearest track above it, or "".
 const char *track_name(const struct profile *profile, track_id track);
+
+// The track itself or the nearest above it that is of that kind, or 0.
+track_id track_ancestor(const struct profile *profile, track_id track, enum track_kind kind);
+
+// By track: the first track that has the same name. The caller frees it.
+track_id *tracks_first_of_name(const struct profile *profile);
 
 bool function_is_marker(const struct profile *profile, function_id function, const char *marker);
 

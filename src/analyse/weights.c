@@ -30,13 +30,13 @@ static void recorded_deinit(struct recorded *recorded)
     weights_deinit(&recorded->weights);
 }
 
-static struct error *too_large(const struct profile *profile, metric_id metric)
+struct error *weights_are_too_large(const struct profile *profile, metric_id metric)
 {
     return error_create("the values of '%s' are too large: they add up to more than 2^63",
-                        profile_text(profile, profile->metrics.items[metric].name));
+                        metric_name(profile, metric));
 }
 
-static struct error *too_many_metrics(void)
+struct error *weights_have_too_many_metrics(void)
 {
     return error_create("the samples have more than %d metrics", WEIGHTS_MAX_METRICS);
 }
@@ -69,14 +69,14 @@ static struct error *add_sample(struct recorded *recorded, const struct fact *fa
         struct weight_column *column = &recorded->weights.columns.items[weight.metric];
         if (UNLIKELY(row >= column->values.count)) {
             if (!column->values.count && ++recorded->metrics_in_use > WEIGHTS_MAX_METRICS)
-                return too_many_metrics();
+                return weights_have_too_many_metrics();
             vector_extend(&column->values, row + 1);
         }
         int64_t *sum = &column->values.items[row];
         if (recorded->profile->metrics.items[weight.metric].kind == METRIC_SNAPSHOT)
             set_snapshot(recorded, row, weight, fact->time);
         else if (!is_earlier && __builtin_add_overflow(*sum, weight.value, sum))
-            return too_large(recorded->profile, weight.metric);
+            return weights_are_too_large(recorded->profile, weight.metric);
     }
     return NULL;
 }
@@ -145,8 +145,7 @@ static bool add_column(struct weight_column *into, const struct weight_column *f
         int64_t value = from->values.items[row];
         if (places[row] == ROW_DROPPED)
             continue;
-        if (value < 0 ? __builtin_sub_overflow(*size, value, size)
-                      : __builtin_add_overflow(*size, value, size))
+        if (!add_size(size, value))
             return false;
         if (places[row] == ROW_IDLE) {
             into->idle += value;
@@ -170,10 +169,10 @@ static struct error *add_columns(struct weights *weights, const struct recorded 
              whole = profile->metrics.items[whole].part_of) {
             struct weight_column *into = &weights->columns.items[whole];
             if (into->values.count < weights->rows.count && ++metrics_in_use > WEIGHTS_MAX_METRICS)
-                return too_many_metrics();
+                return weights_have_too_many_metrics();
             vector_extend(&into->values, weights->rows.count);
             if (!add_column(into, from, places, &sizes[whole]))
-                return too_large(profile, whole);
+                return weights_are_too_large(profile, whole);
         }
     }
     return NULL;

@@ -31,10 +31,14 @@ MUST_USE struct error *weights_sum(struct weights *weights, struct profile *prof
                                    const struct selection *selection);
 void weights_deinit(struct weights *weights);
 
+static inline int64_t column_get(const struct weight_column *column, size_t row)
+{
+    return row < column->values.count ? column->values.items[row] : 0;
+}
+
 static inline int64_t weights_get(const struct weights *weights, metric_id metric, size_t row)
 {
-    const struct weight_column *column = &weights->columns.items[metric];
-    return row < column->values.count ? column->values.items[row] : 0;
+    return column_get(&weights->columns.items[metric], row);
 }
 
 static inline int64_t weights_total(const struct weights *weights, metric_id metric)
@@ -44,3 +48,20 @@ static inline int64_t weights_total(const struct weights *weights, metric_id met
 
 // Whether any row has a value other than 0.
 bool weights_have(const struct weights *weights, metric_id metric);
+
+// For others that sum weights: adds the value without its sign, and is false if that overflows.
+static inline bool add_size(int64_t *size, int64_t value)
+{
+    return value < 0 ? !__builtin_sub_overflow(*size, value, size)
+                     : !__builtin_add_overflow(*size, value, size);
+}
+
+// Adds the value, but stops at the ends of the range.
+static inline void add_saturating(int64_t *sum, int64_t value)
+{
+    if (__builtin_add_overflow(*sum, value, sum))
+        *sum = value < 0 ? -INT64_MAX : INT64_MAX;
+}
+
+struct error *weights_are_too_large(const struct profile *profile, metric_id metric);
+struct error *weights_have_too_many_metrics(void);

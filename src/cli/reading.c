@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "analyse/names.h"
 #include "base/text.h"
+#include "binary/naming.h"
 #include "cli/time_range.h"
 #include "profile/reader.h"
 
@@ -18,6 +20,10 @@ const struct command_option reading_file_options[] = {
      "weigh by this, such as samples, cpu, blocked or time"},
     {"binary", 0, "PROGRAM", OPTION_PATH, FIELD(import.binary),
      "the program behind a file that holds only addresses"},
+    {"symbols", 0, "DIR", OPTION_LIST, FIELD(symbol_folders),
+     "name unnamed code from the programs and debug files in DIR"},
+    {"debuginfod", 0, NULL, OPTION_FLAG, FIELD(uses_debuginfod),
+     "name it from the servers in DEBUGINFOD_URLS"},
     {0},
 };
 
@@ -90,6 +96,20 @@ struct error *reading_open_output(struct reading *reading, const char *path,
     return NULL;
 }
 
+static struct error *name_anew(struct reading *reading, const struct reading_options *options)
+{
+    if (!options->symbol_folders.count && !options->uses_debuginfod)
+        return NULL;
+    struct debug_search search = {options->symbol_folders.items, options->symbol_folders.count,
+                                  options->uses_debuginfod};
+    size_t renamed;
+    TRY(profile_name_anew(reading->profile, &search, &renamed));
+    if (!renamed)
+        say("%s: no more names were found; a file must have the build ID of the code that ran",
+            reading->name);
+    return NULL;
+}
+
 struct error *reading_load(struct reading *reading, const struct reading_options *options,
                            const char *path)
 {
@@ -97,17 +117,13 @@ struct error *reading_load(struct reading *reading, const struct reading_options
     struct import_options import = options->import;
     import.name = reading->name;
     TRY(format_load(path, import, &reading->profile));
+    TRY(name_anew(reading, options));
     const struct profile *profile = reading->profile;
     FOR_EACH (note, &profile->notes)
         if (note->text && !options->shows_notes)
             say("%s: %s%s%s", reading->name, profile_text(profile, note->text),
                 note->remedy ? "; " : "", profile_text(profile, note->remedy));
     return NULL;
-}
-
-static const char *metric_name(const struct profile *profile, metric_id metric)
-{
-    return profile_text(profile, profile->metrics.items[metric].name);
 }
 
 static struct error *choose_metric(struct reading *reading, const char *name)
@@ -193,7 +209,12 @@ static struct error *explain_no_weight(const struct reading *reading, const stru
 struct error *reading_weigh(struct reading *reading, struct weights *weights)
 {
     struct error *error = weights_sum(weights, reading->profile, &reading->selection);
-    if (!error && !weights_have(weights, reading->selection.metric))
-        error = explain_no_weight(reading, weights);
-    return error_wrap(error, "%s", reading->name);
+    return error ? error_wrap(error, "%s", reading->name) : reading_check(reading, weights);
+}
+
+struct error *reading_check(const struct reading *reading, const struct weights *weights)
+{
+    return weights_have(weights, reading->selection.metric)
+               ? NULL
+               : error_wrap(explain_no_weight(reading, weights), "%s", reading->name);
 }

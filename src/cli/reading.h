@@ -19,6 +19,8 @@ struct reading_options {
     const char *input, *output, *metric, *time;
     struct import_options import; // a command may set `keep_order` before it opens
     struct filters filters;
+    struct words symbol_folders;
+    bool uses_debuginfod;
     bool shows_notes; // the command shows the recording's notes itself
 };
 
@@ -63,3 +65,5 @@ MUST_USE struct error *reading_select(struct reading *reading,
 
 // Sums the selected samples. It is an error if none has weight in the chosen metric.
 MUST_USE struct error *reading_weigh(struct reading *reading, struct weights *weights);
+// That error, for weights that were summed elsewhere.
+MUST_USE struct error *reading_check(const struct reading *reading, const struct weights *weights);

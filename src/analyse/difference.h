@@ -1,0 +1,61 @@
+// What changed between two profiles, with real change told apart from noise.
+#pragma once
+
+#include "analyse/tally.h"
+
+// How much faster or slower a machine may run the same work another time.
+#define DIFFERENCE_DEFAULT_DRIFT 0.10
+
+enum verdict {
+    VERDICT_NOISE, // any change is within noise
+    VERDICT_GREW,
+    VERDICT_SHRANK,
+    VERDICT_APPEARED,
+    VERDICT_VANISHED,
+};
+
+// In the metric's unit, with its decimals applied.
+struct change {
+    double before, after;
+    double noise; // how large a change in this direction could be chance
+    bool is_real;
+};
+
+struct function_change {
+    const char *name, *module;
+    function_id before, after; // one of those that it stands for in each profile, or 0
+    struct change self, total;
+    enum verdict verdict;
+    double importance;
+};
+
+struct difference_options {
+    double drift;    // a share, such as DIFFERENCE_DEFAULT_DRIFT
+    bool normalises; // scale the earlier profile to the later one's total, and so compare shares
+};
+
+struct difference {
+    const struct study *before, *after;
+    double scale;  // by which every `before` was multiplied
+    double drift;  // that was allowed for: 0 for a metric that does not depend on speed
+    bool is_exact; // the metric is counted, not sampled or timed, so every change is real
+    struct change total;
+    VECTOR(struct function_change) functions; // real changes first, and then by importance
+    size_t real_count;
+    struct string_table names;
+};
+
+// Fills a zeroed one. The studies must outlive it, and their metrics have one unit.
+void difference_init(struct difference *difference, const struct study *before,
+                     const struct study *after, struct difference_options options);
+void difference_deinit(struct difference *difference);
+
+// "same", "grew", "shrank", "appeared" or "vanished".
+const char *verdict_name(enum verdict verdict);
+enum verdict change_verdict(struct change change);
+
+// Whether it grew by more than this share of itself, and by more than noise.
+static inline bool change_exceeds(struct change change, double share)
+{
+    return change.is_real && change.after - change.before > share * __builtin_fabs(change.before);
+}

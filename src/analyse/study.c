@@ -1,0 +1,48 @@
+#include "analyse/study.h"
+
+struct error *study_init(struct study *study, struct profile *profile,
+                         const struct selection *selection)
+{
+    study->profile = profile;
+    study->selection = selection;
+    study->metric = selection->metric;
+    TRY(weights_sum(&study->weights, profile, selection));
+    TRY(arcs_sum(&study->arcs, profile, selection));
+    study->total = study_total(study, study->metric);
+    for (metric_id metric = 1; metric < profile->metrics.count; metric++)
+        if (study_has_metric(study, metric))
+            vector_push(&study->metrics, metric);
+    return quality_assess(&study->quality, profile, selection, &study->weights);
+}
+
+void study_deinit(struct study *study)
+{
+    weights_deinit(&study->weights);
+    arcs_deinit(&study->arcs);
+    quality_deinit(&study->quality);
+    vector_deinit(&study->metrics);
+}
+
+bool study_counts_calls(const struct study *study, metric_id metric)
+{
+    return study->arcs.columns.items[metric].values.count &&
+           !study->weights.columns.items[metric].values.count;
+}
+
+int64_t study_total(const struct study *study, metric_id metric)
+{
+    return study_counts_calls(study, metric) ? study->arcs.columns.items[metric].total
+                                             : weights_total(&study->weights, metric);
+}
+
+bool study_has_metric(const struct study *study, metric_id metric)
+{
+    return metric == study->metric || study->weights.columns.items[metric].values.count ||
+           study->arcs.columns.items[metric].values.count;
+}
+
+metric_id study_find_metric(const struct study *study, const char *name)
+{
+    metric_id metric = profile_find_metric(study->profile, name);
+    return study_has_metric(study, metric) ? metric : 0;
+}

@@ -1,0 +1,102 @@
+#include "present/report.h"
+
+#include <math.h>
+
+#include "present/heading.h"
+#include "present/terminal.h"
+
+#define WAKEUPS_UNDER_TABLE 5
+
+static int64_t least_weight(const struct study *study, const struct report_options *options)
+{
+    // The margin keeps a row of exactly that share, whatever the rounding.
+    double least = ceil(options->least_share * fabs((double)study->total) * (1 - 1e-12));
+    return least < 0x1p63 ? (int64_t)least : INT64_MAX;
+}
+
+void report_limit(struct ranking *ranking, const struct study *study,
+                  const struct report_options *options)
+{
+    if (options->most_rows)
+        ranking->count = MIN(ranking->count, options->most_rows);
+    int64_t least = least_weight(study, options);
+    while (ranking->count && vector_last(ranking)->first < least)
+        ranking->count--;
+}
+
+int64_t report_build_tree(struct call_tree *tree, const struct study *study,
+                          const struct report_options *options)
+{
+    enum call_roots roots = options->by & BY_THREAD        ? ROOTS_BY_THREAD
+                            : options->by & BY_THREAD_NAME ? ROOTS_BY_THREAD_NAME
+                                                           : ROOTS_MERGED;
+    int64_t least = least_weight(study, options);
+    least = MAX(least, 1);
+    CLEANUP(call_tree_deinit) struct call_tree top_down = {0};
+    struct call_tree *built = options->view == VIEW_TOP_DOWN ? tree : &top_down;
+    call_tree_build(built, study->profile, &study->weights,
+                    (struct call_tree_options){roots, options->by & BY_LINE});
+    call_tree_weigh(built, &study->weights, study->metric);
+    if (built != tree)
+        call_tree_invert(tree, built, least);
+    call_tree_sort(tree);
+    return least;
+}
+
+void report_choose_functions(struct ranking *ranking, const struct tally *functions,
+                             const struct study *study, const struct report_options *options)
+{
+    AUTO_FREE bool *wanted = NEW_ARRAY(bool, study->profile->functions.count);
+    FOR_EACH (function, &options->functions)
+        wanted[*function] = true;
+    AUTO_FREE struct ranking all = {0};
+    tally_rank(functions, study, true, &all);
+    FOR_EACH (ranked, &all)
+        if (wanted[functions->keys.items[ranked->row].function])
+            vector_push(ranking, *ranked);
+}
+
+void report_write_no_samples(struct output *output)
+{
+    terminal_paragraph(output, STYLE_PLAIN, "",
+                       "There are no samples. Record a longer run, or raise the rate with -F.");
+}
+
+static struct error *write_overview(struct output *output, const struct study *study,
+                                    const struct report_options *options)
+{
+    bool has_costs = study->total || weights_have(&study->weights, study->metric);
+    if (has_costs)
+        report_write_table(output, study, options);
+    size_t wakeups, zones;
+    TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));
+    if (wakeups > WAKEUPS_UNDER_TABLE)
+        terminal_line(output, STYLE_FAINT, "  --wakeups shows all %zu", wakeups);
+    TRY(report_write_zones(output, study, options->most_rows, &zones));
+    if (!has_costs && !zones)
+        report_write_no_samples(output);
+    return NULL;
+}
+
+struct error *report_write_text(struct output *output, const struct study *study,
+                                const struct report_options *options, const char *name)
+{
+    heading_write(output, study, name);
+    size_t count;
+    switch (options->view) {
+    case VIEW_TABLE:
+        return write_overview(output, study, options);
+    case VIEW_TOP_DOWN:
+    case VIEW_BOTTOM_UP:
+        report_write_tree(output, study, options);
+        break;
+    case VIEW_NEIGHBOURS:
+        report_write_neighbours(output, study, options);
+        break;
+    case VIEW_WAKEUPS:
+        TRY(report_write_wakeups(output, study, options->most_rows, &count));
+        if (!count)
+            return error_create("there are no wake-ups; they are recorded with blocked time");
+    }
+    return NULL;
+}

@@ -1,0 +1,83 @@
+// The tables of things that happen in time: wake-ups and zones.
+#include "analyse/wakeups.h"
+#include "analyse/zones.h"
+#include "present/report.h"
+#include "present/sheet.h"
+#include "present/units.h"
+
+static size_t rows_to_show(size_t count, size_t most_rows)
+{
+    return most_rows ? MIN(count, most_rows) : count;
+}
+
+static void add_time(struct sheet *sheet, int64_t time)
+{
+    units_time(&sheet->cell, (double)time);
+    sheet_end_cell(sheet, STYLE_PLAIN);
+}
+
+static void add_count(struct sheet *sheet, int64_t count)
+{
+    units_count(&sheet->cell, count);
+    sheet_end_cell(sheet, STYLE_PLAIN);
+}
+
+static void add_end(struct sheet *sheet, const struct profile *profile, struct wakeup_end end)
+{
+    sheet_track(sheet, profile, end.thread, true);
+    sheet_function(sheet, profile, end.function, false);
+}
+
+struct error *report_write_wakeups(struct output *output, const struct study *study,
+                                   size_t most_rows, size_t *count)
+{
+    AUTO_FREE struct wakeups wakeups = {0};
+    TRY(wakeups_sum(&wakeups, study->profile, study->selection));
+    if (!(*count = wakeups.count))
+        return NULL;
+    CLEANUP(sheet_deinit) struct sheet sheet = {0};
+    sheet_column(&sheet, "Waited", COLUMN_NUMBER);
+    sheet_column(&sheet, "Times", COLUMN_NUMBER);
+    sheet_column(&sheet, "Thread", COLUMN_TEXT);
+    sheet_column(&sheet, "in", COLUMN_TEXT);
+    sheet_column(&sheet, "Woken by", COLUMN_TEXT);
+    sheet_column(&sheet, "in", COLUMN_TEXT);
+    wakeups.count = rows_to_show(wakeups.count, most_rows);
+    FOR_EACH (wakeup, &wakeups) {
+        add_time(&sheet, wakeup->waited);
+        add_count(&sheet, wakeup->count);
+        add_end(&sheet, study->profile, wakeup->ends.woken);
+        add_end(&sheet, study->profile, wakeup->ends.waker);
+    }
+    buffer_add_byte(&output->text, '\n');
+    sheet_write(&sheet, output);
+    return NULL;
+}
+
+struct error *report_write_zones(struct output *output, const struct study *study, size_t most_rows,
+                                 size_t *count)
+{
+    AUTO_FREE struct zones zones = {0};
+    TRY(zones_sum(&zones, study->profile, study->selection));
+    if (!(*count = zones.count))
+        return NULL;
+    CLEANUP(sheet_deinit) struct sheet sheet = {0};
+    sheet_column(&sheet, "Total", COLUMN_NUMBER);
+    sheet_column(&sheet, "Self", COLUMN_NUMBER);
+    sheet_column(&sheet, "Longest", COLUMN_NUMBER);
+    sheet_column(&sheet, "Times", COLUMN_NUMBER);
+    sheet_column(&sheet, "Zone", COLUMN_TEXT);
+    zones.count = rows_to_show(zones.count, most_rows);
+    FOR_EACH (zone, &zones) {
+        add_time(&sheet, zone->total);
+        add_time(&sheet, zone->self);
+        add_time(&sheet, zone->longest);
+        add_count(&sheet, zone->count);
+        sheet_text(&sheet, STYLE_PLAIN, profile_text(study->profile, zone->name));
+    }
+    buffer_add_byte(&output->text, '\n');
+    sheet_write(&sheet, output);
+    if (zones.count < *count)
+        terminal_line(output, STYLE_FAINT, "  and %zu more", *count - zones.count);
+    return NULL;
+}
