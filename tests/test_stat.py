@@ -127,10 +127,10 @@ def test_repeats_give_the_mean_and_its_error(sonde, known):
 
 @needs_kernel
 def test_repeats_stop_at_a_failure(sonde):
-    script = "echo >>runs; test $(wc -l <runs) -lt 2"
+    script = "echo >>runs; test $(wc -l <runs) -lt 3"
     result = sonde("stat", "-r5", "sh", "-c", script, status=1)
     assert "(2 runs)" in result.stderr
-    assert "run 2 of 5" in result.stderr
+    assert "run 3 of 5" in result.stderr
 
 
 @needs_tracepoints

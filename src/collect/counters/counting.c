@@ -143,38 +143,40 @@ static struct error *wait_for_end(struct counting *counting)
     return failure;
 }
 
-static struct error *run_once(struct counting *counting)
+static struct error *run(struct counting *counting, uint64_t *elapsed)
 {
-    struct target *target = counting->watch->target;
     TRY(prepare(counting));
     counting->start = counting->last_read = clock_now();
     counters_start(&counting->counters, &counting->opening);
-    if (target)
-        TRY(target_release(target));
+    if (counting->watch->target)
+        TRY(target_release(counting->watch->target));
     struct error *failure = wait_for_end(counting);
-    uint64_t elapsed = read_counters(counting);
+    *elapsed = read_counters(counting);
     watch_end_target(counting->watch);
-    totals_add(&counting->totals, &counting->counters, counting->opening.events, elapsed,
-               has_usage(counting) ? &target->usage : NULL);
     return failure;
 }
 
-// A mean over runs that ended in different ways would describe none of them.
+// A run that was cut short, or ended in another way than the first, would spoil the mean.
 static struct error *repeat(struct counting *counting)
 {
     const struct target *target = counting->watch->target;
-    TRY(run_once(counting));
-    int first_status = target ? target->exit_status : 0;
-    for (uint64_t done = 1; target && counting->options->runs > 1; done++) {
-        if (target->signal || counting->watch->interruptions ||
-            target->exit_status != first_status) {
-            say("stopped at run %ju of %ju, which ended with status %d", (uintmax_t)done,
-                (uintmax_t)counting->options->runs, target->exit_status);
+    uint64_t runs = counting->options->runs, elapsed = 0;
+    int usual_status = 0;
+    for (uint64_t number = 1; number <= runs; number++) {
+        TRY(run(counting, &elapsed));
+        int status = target ? target->exit_status : 0;
+        bool was_cut = counting->watch->interruptions || (target && target->signal);
+        usual_status = number == 1 ? status : usual_status;
+        bool is_odd = runs > 1 && (was_cut || status != usual_status);
+        if (number == 1 || !is_odd)
+            totals_add(&counting->totals, &counting->counters, counting->opening.events, elapsed,
+                       target && has_usage(counting) ? &target->usage : NULL);
+        if (is_odd) {
+            say("stopped at run %ju of %ju, which %s%s", (uintmax_t)number, (uintmax_t)runs,
+                was_cut ? "was cut short" : "ended with another status than the first",
+                number > 1 ? " and is left out" : "");
             break;
         }
-        if (done == counting->options->runs)
-            break;
-        TRY(run_once(counting));
     }
     return NULL;
 }
