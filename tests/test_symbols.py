@@ -60,13 +60,27 @@ def test_inlined_calls_have_their_lines(compiled, command):
 
 
 def test_split_dwarf_of_clang_and_its_loss(tmp_path):
-    tool("clang", "-O2", "-g", "-gsplit-dwarf", "-c", PROGRAMS / "names.c", cwd=tmp_path)
+    flags = ["-O2", "-g", "-gsplit-dwarf", f"-fdebug-compilation-dir={tmp_path}"]
+    tool("clang", *flags, "-c", PROGRAMS / "names.c", cwd=tmp_path)
     tool("clang", "names.o", "-o", "names", cwd=tmp_path)
     mark = symbols_of(tmp_path / "names")["mark_c"].start
     assert_fully_named(locate(tmp_path / "names", mark))
     (tmp_path / "names.dwo").unlink()
     os.mkfifo(tmp_path / "names.dwo")
     assert names(locate(tmp_path / "names", mark)) == ["outer"]
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_discarded_code_lends_neither_names_nor_lines(tmp_path, linker):
+    """The linker leaves its debug information at address 0, from where it overlaps real code."""
+    source = tmp_path / "discard.c"
+    unused = "void unused(volatile int *p) {\n" + "*p = 1;\n" * 1000 + "}\n"
+    source.write_text("int main(int count) { return count * 7; }\n" + unused)
+    flags = ["-g", "-ffunction-sections", "-Wl,--gc-sections", f"-fuse-ld={linker}"]
+    tool("gcc", *flags, source, "-o", tmp_path / "discard")
+    for (call,) in name_all(tmp_path / "discard", addresses_in(tmp_path / "discard", "main")):
+        assert call.function == "main"
+        assert call.line <= 1
 
 
 @pytest.mark.parametrize("flags", [["-m32"], ["--target=aarch64-linux-gnu"]])

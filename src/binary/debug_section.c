@@ -45,6 +45,12 @@ static struct packed read_packed(const struct image *image, const struct section
     return packed;
 }
 
+static bool is_plausible(struct packed packed)
+{
+    return packed.plain_size / MAX_COMPRESSION_RATIO < packed.bytes.size &&
+           packed.plain_size / getpagesize() < (uint64_t)sysconf(_SC_PHYS_PAGES) / 2;
+}
+
 static bool unpack(struct packed packed, uint8_t *into)
 {
     if (packed.method == COMPRESSION_ZSTD)
@@ -66,7 +72,7 @@ struct bytes debug_section_load(const struct image *image, const char *name, str
     if (!(section->flags & SHF_COMPRESSED) && !text_starts_with(section->name, ".z"))
         return section->bytes;
     struct packed packed = read_packed(image, section);
-    if (packed.plain_size / MAX_COMPRESSION_RATIO >= packed.bytes.size)
+    if (!is_plausible(packed))
         return (struct bytes){0};
     uint8_t *plain = arena_allocate(storage, packed.plain_size);
     return (struct bytes){plain, unpack(packed, plain) ? packed.plain_size : 0};

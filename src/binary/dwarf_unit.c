@@ -5,7 +5,7 @@
 
 #include "binary/source_path.h"
 
-// Far above the pieces that a compiler cuts one function into.
+// Entries can share one long list of ranges, so a small damaged file could list billions.
 #define MAX_RANGES_IN_UNIT (1 << 24)
 
 void units_deinit(struct units *units)
@@ -70,6 +70,16 @@ bool units_add_ranges(const struct units *units, Dwarf_Die *entry, struct range_
     return index->count > before;
 }
 
+static bool add_function(struct units *units, struct unit *unit, Dwarf_Die *entry)
+{
+    if (!dwarf_hasattr(entry, DW_AT_low_pc) && !dwarf_hasattr(entry, DW_AT_ranges))
+        return false;
+    Dwarf_Addr start, end;
+    if (dwarf_lowpc(entry, &start) == 0 && start == 0 && dwarf_highpc(entry, &end) == 0)
+        unit->discarded_end = MAX(unit->discarded_end, end);
+    return units_add_ranges(units, entry, &unit->code, unit->scopes.count);
+}
+
 // Where the walk stands among the children of one entry.
 struct level {
     uint32_t scope;
@@ -86,9 +96,7 @@ static bool visit(struct units *units, struct unit *unit, Dwarf_Die *entry, stru
             return false;
         break;
     case DW_TAG_subprogram:
-        level->has_code =
-            (dwarf_hasattr(entry, DW_AT_low_pc) || dwarf_hasattr(entry, DW_AT_ranges)) &&
-            units_add_ranges(units, entry, &unit->code, unit->scopes.count);
+        level->has_code = add_function(units, unit, entry);
         break;
     case DW_TAG_namespace:
     case DW_TAG_class_type:

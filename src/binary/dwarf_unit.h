@@ -20,6 +20,9 @@ struct unit {
     bool is_walked, has_known_symbols;
     VECTOR(struct scope) scopes; // in the order of the file, from 1
     struct range_index code;     // values are scopes
+    // The linker leaves the lines of discarded code at address 0, and libdw mixes them with those
+    // of the real code up to here.
+    uint64_t discarded_end;
     VECTOR(const char *) paths;  // by file number, as far as they were asked for
 };
 
