@@ -7,6 +7,7 @@ import shutil
 import threading
 
 import pytest
+
 from symbolizing import assert_fully_named, build_id_of, locate, names, symbols_of, tool
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import PROGRAMS
+
 from symbolizing import (
     SYMBOLIZE,
     addresses_in,
@@ -50,7 +51,9 @@ def name_all(program, addresses):
 
 
 def functions_in(program, word):
-    return {(c.function, c.declared) for k in name_all(program, addresses_in(program, word)) for c in k}
+    return {
+        (c.function, c.declared) for k in name_all(program, addresses_in(program, word)) for c in k
+    }
 
 
 @pytest.mark.parametrize("command", BUILDS)
@@ -88,7 +91,19 @@ def test_other_machines_are_named(tmp_path, flags):
     source = tmp_path / "small.c"
     source.write_text("int other(void);\nint small(void) { return other() + 1; }\n")
     library = tmp_path / "small.so"
-    tool("clang", *flags, "-g", "-gz", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld", source, "-o", library)
+    tool(
+        "clang",
+        *flags,
+        "-g",
+        "-gz",
+        "-fPIC",
+        "-shared",
+        "-nostdlib",
+        "-fuse-ld=lld",
+        source,
+        "-o",
+        library,
+    )
     start = symbols_of(library)["small"].start
     assert locate(library, start) == [("small", str(source), str(source), 2)]
     if flags != ["-m32"]:
@@ -144,7 +159,10 @@ def test_cplusplus_names_are_qualified_and_alike_in_every_copy(compiled, command
 
 @pytest.mark.parametrize(
     ("flags", "method"),
-    [([], "names::shapes::Circle::area"), (["-Csymbol-mangling-version=v0"], "<names::shapes::Circle>::area")],
+    [
+        ([], "names::shapes::Circle::area"),
+        (["-Csymbol-mangling-version=v0"], "<names::shapes::Circle>::area"),
+    ],
 )
 def test_rust_names_have_no_hashes(compiled, flags, method):
     program = compiled("names.rs", "-O", "-g", *flags)
@@ -161,20 +179,32 @@ def test_go_is_named_with_and_without_its_symbols(tmp_path):
     for file in (program, tmp_path / "stripped"):
         (call,) = locate(file, start)
         assert call.function == "main.cold"
-        assert (call.file, call.line) == (str(PROGRAMS / "names.go"), marked_line("names.go", "cold"))
+        assert (call.file, call.line) == (
+            str(PROGRAMS / "names.go"),
+            marked_line("names.go", "cold"),
+        )
     addresses = random.Random(1).sample(addresses_in(program, "runtime.m"), 1000)
     full, stripped = name_all(program, addresses), name_all(tmp_path / "stripped", addresses)
-    assert [(k[0].function, k[-1].line) for k in full] == [(k[0].function, k[-1].line) for k in stripped]
+    assert [(k[0].function, k[-1].line) for k in full] == [
+        (k[0].function, k[-1].line) for k in stripped
+    ]
 
 
 def assert_lines_agree_with_llvm(program, addresses):
     text = "".join(f"{address:#x}\n" for address in addresses)
     rows = tool("llvm-symbolizer", "--output-style=JSON", "-e", program, input=text).splitlines()
     theirs = [
-        [(Path(call["FileName"]).name, call["Line"]) for call in reversed(json.loads(row)["Symbol"]) if call["Line"]]
+        [
+            (Path(call["FileName"]).name, call["Line"])
+            for call in reversed(json.loads(row)["Symbol"])
+            if call["Line"]
+        ]
         for row in rows
     ]
-    ours = [[(Path(c.file).name, c.line) for c in calls if c.line] for calls in name_all(program, addresses)]
+    ours = [
+        [(Path(c.file).name, c.line) for c in calls if c.line]
+        for calls in name_all(program, addresses)
+    ]
     assert ours == theirs
     assert sum(len(calls) > 1 for calls in ours) > len(ours) / 10
 
@@ -187,7 +217,9 @@ def test_cplusplus_agrees_with_llvm(compiled, command):
 
 def test_rusts_library_agrees_with_llvm(compiled):
     program = compiled("names.rs", "-O", "-g")
-    assert_lines_agree_with_llvm(program, random.Random(1).sample(addresses_in(program, "3std"), 3000))
+    assert_lines_agree_with_llvm(
+        program, random.Random(1).sample(addresses_in(program, "3std"), 3000)
+    )
 
 
 def test_the_c_library_agrees_with_llvm():
@@ -226,7 +258,11 @@ def assert_grouped_by_function(program, stripped):
 @pytest.mark.parametrize("prefix", [[], ["setpriv", "--bounding-set=-bpf,-sys_admin"]])
 def test_kernel_names_agree_with_the_kernels_list(prefix):
     rows = [line.split() for line in Path("/proc/kallsyms").read_text().splitlines()]
-    functions = [(int(row[0], 16), row[2]) for row in rows if row[2].startswith(("vfs_", "tcp_v4_")) and row[1] == "T"]
+    functions = [
+        (int(row[0], 16), row[2])
+        for row in rows
+        if row[2].startswith(("vfs_", "tcp_v4_")) and row[1] == "T"
+    ]
     if os.geteuid() != 0 or not functions[0][0]:
         pytest.skip("the kernel hides its addresses from this user")
     found = symbolize(["kernel"], [address + 1 for address, _ in functions] + [0x1000], prefix)

@@ -128,7 +128,8 @@ void debug_info_destroy(struct debug_info *info)
 
 static struct call line_at(struct debug_info *info, struct unit *unit, uint64_t address)
 {
-    Dwarf_Line *row = address > unit->discarded_end ? dwarf_getsrc_die(&unit->skeleton, address) : NULL;
+    Dwarf_Line *row =
+        address > unit->discarded_end ? dwarf_getsrc_die(&unit->skeleton, address) : NULL;
     Dwarf_Files *files;
     size_t file;
     int line;

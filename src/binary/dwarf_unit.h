@@ -23,7 +23,7 @@ struct unit {
     // The linker leaves the lines of discarded code at address 0, and libdw mixes them with those
     // of the real code up to here.
     uint64_t discarded_end;
-    VECTOR(const char *) paths;  // by file number, as far as they were asked for
+    VECTOR(const char *) paths; // by file number, as far as they were asked for
 };
 
 // Those of one module, made on first use.

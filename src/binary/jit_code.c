@@ -33,7 +33,8 @@ static const struct jit_piece *latest(const struct jit_piece *best, const struct
 {
     if (address < piece->start || address - piece->start >= piece->size || piece->time > time)
         return best;
-    return !best || piece->time > best->time || (piece->time == best->time && piece > best) ? piece : best;
+    return !best || piece->time > best->time || (piece->time == best->time && piece > best) ? piece
+                                                                                            : best;
 }
 
 const struct jit_piece *jit_code_find(struct jit_code *code, uint64_t address, uint64_t time)

@@ -88,7 +88,8 @@ static bool read_more(struct jit_symbols *symbols)
     vector_reserve(&symbols->chunk, READ_SIZE);
     uint8_t *chunk = symbols->chunk.items;
     size_t known = MIN(symbols->offset, OVERLAP_SIZE);
-    ssize_t size = TEMP_FAILURE_RETRY(pread(symbols->fd, chunk, READ_SIZE, symbols->offset - known));
+    ssize_t size =
+        TEMP_FAILURE_RETRY(pread(symbols->fd, chunk, READ_SIZE, symbols->offset - known));
     if (size < 0)
         return false;
     if ((size_t)size < known || memcmp(chunk, symbols->overlap, known) != 0) {

@@ -46,7 +46,8 @@ bool jitdump_recognises(struct bytes start)
     return cursor_u32(&cursor) == MAGIC;
 }
 
-static void read_load(struct jitdump *dump, struct cursor *record, uint64_t time, struct jit_code *code)
+static void read_load(struct jitdump *dump, struct cursor *record, uint64_t time,
+                      struct jit_code *code)
 {
     struct code_load load;
     cursor_copy(record, &load, sizeof load);
@@ -60,7 +61,8 @@ static void read_load(struct jitdump *dump, struct cursor *record, uint64_t time
     dump->lines.count = 0;
 }
 
-static void read_move(struct jitdump *dump, struct cursor *record, uint64_t time, struct jit_code *code)
+static void read_move(struct jitdump *dump, struct cursor *record, uint64_t time,
+                      struct jit_code *code)
 {
     struct code_move move;
     cursor_copy(record, &move, sizeof move);

@@ -11,8 +11,8 @@ static char *tidy(char *path)
     for (char *part; (part = strsep(&path, "/"));) {
         bool is_parent = strcmp(part, "..") == 0;
         if (is_parent && removable) {
-            uint8_t *slash = memrchr(tidied.items, '/', tidied.count);
-            tidied.count = slash ? slash - tidied.items : 0;
+            const char *text = buffer_string(&tidied), *slash = strrchr(text, '/');
+            tidied.count = slash ? slash - text : 0;
             removable--;
         } else if (*part && strcmp(part, ".") != 0) {
             buffer_add_string(&tidied, tidied.count ? "/" : start);

@@ -96,7 +96,8 @@ static const char *whole_of_piece(const struct symbol_table *table, const char *
                          (i + 1 < count && ranges[i + 1].start == ranges[i].start);
         const char *name = has_alias ? read_alias(table, ranges[i].value).name : "";
         if (strncmp(name, piece, length) == 0 && !name[length])
-            return best_alias(table, &table->sized, range_index_floor(&table->sized, ranges[i].start), ranges[i].start);
+            return best_alias(table, &table->sized,
+                              range_index_floor(&table->sized, ranges[i].start), ranges[i].start);
     }
     return piece;
 }

@@ -2,8 +2,10 @@
 #include <map>
 #include <string>
 
-namespace geometry {
-namespace {
+namespace geometry
+{
+namespace
+{
 struct Grid {
     __attribute__((always_inline)) void visit()
     {
@@ -21,7 +23,10 @@ inline __attribute__((always_inline)) int both(int value)
 
 template <typename Number> __attribute__((noinline)) Number scale(Number value)
 {
-    auto step = []() __attribute__((always_inline)) { Grid().visit(); };
+    auto step = []() __attribute__((always_inline))
+    {
+        Grid().visit();
+    };
     step();
     return both(value);
 }

@@ -74,7 +74,8 @@ static void a_growing_map_agrees_with_a_painted_one(void **state)
         for (unsigned i = 0; i < size; i++)
             painted[start + i] = (int)number;
         if (number < 2000 || number > 19900)
-            assert_int_equal(strtol(name_at(&runtime, number % 4200, 0), NULL, 10), painted[number % 4200]);
+            assert_int_equal(strtol(name_at(&runtime, number % 4200, 0), NULL, 10),
+                             painted[number % 4200]);
     }
 }
 

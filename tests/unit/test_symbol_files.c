@@ -11,8 +11,8 @@
 static void run(const char *command)
 {
     AUTO_FREE char *folder = scratch_path("");
-    AUTO_FREE char *script = string_format("cd '%s' && P='%s/tests/programs' && %s", folder,
-                                           SONDE_SOURCE_DIR, command);
+    AUTO_FREE char *script =
+        string_format("cd '%s' && P='%s/tests/programs' && %s", folder, SONDE_SOURCE_DIR, command);
     int status = system(script); // NOLINT(cert-env33-c)
     if (WEXITSTATUS(status) == 127)
         skip();
@@ -66,7 +66,8 @@ static const char *name_of_frame(const struct profile *profile, frame_id frame)
 static frame_id add_unnamed(struct profile *profile, const char *build_id, uint64_t address)
 {
     module_id module = profile_module(profile, "/gone/names", build_id, MODULE_USER);
-    return profile_frame(profile, (struct frame){address, module, profile_unnamed_site(profile, module, address)});
+    return profile_frame(
+        profile, (struct frame){address, module, profile_unnamed_site(profile, module, address)});
 }
 
 static void a_profile_is_named_anew_by_build_id(void **state)
@@ -92,8 +93,9 @@ static void a_profile_is_named_anew_by_build_id(void **state)
     search.directory_count = 2;
     assert_fails_with(profile_name_anew(profile, &search, NULL), "/no/such");
     unsetenv("DEBUGINFOD_URLS");
-    assert_fails_with(profile_name_anew(profile, &(struct debug_search){.use_debuginfod = true}, NULL),
-                      "DEBUGINFOD_URLS");
+    assert_fails_with(
+        profile_name_anew(profile, &(struct debug_search){.use_debuginfod = true}, NULL),
+        "DEBUGINFOD_URLS");
 }
 
 // One of the headers or sections, since most of a file is padding and code.
@@ -101,11 +103,14 @@ static struct bytes choose_part(const struct image *image, uint64_t *seed)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image->file.bytes.data;
     for (;;) {
-        const struct section *section = &image->sections.items[random_below(seed, image->sections.count)];
+        const struct section *section =
+            &image->sections.items[random_below(seed, image->sections.count)];
         if (section->type == SHT_NULL)
-            return (struct bytes){image->file.bytes.data, sizeof *header + header->e_phnum * sizeof(Elf64_Phdr)};
+            return (struct bytes){image->file.bytes.data,
+                                  sizeof *header + header->e_phnum * sizeof(Elf64_Phdr)};
         if (section->flags & SHF_WRITE && !random_below(seed, 3))
-            return (struct bytes){image->file.bytes.data + header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)};
+            return (struct bytes){image->file.bytes.data + header->e_shoff,
+                                  header->e_shnum * sizeof(Elf64_Shdr)};
         if (section->bytes.size && !(section->flags & SHF_WRITE))
             return section->bytes;
     }
@@ -121,7 +126,8 @@ static size_t count_names(struct bytes bytes, const struct image *whole)
     CLEANUP(location_deinit) struct location location = {0};
     size_t count = 0;
     FOR_EACH (section, &whole->sections)
-        for (uint64_t at = 0; section->flags & SHF_EXECINSTR && at < section->size; at += section->size / 64 + 5) {
+        for (uint64_t at = 0; section->flags & SHF_EXECINSTR && at < section->size;
+             at += section->size / 64 + 5) {
             symbols_locate(symbols, section->address + at, &location);
             FOR_EACH (call, &location.calls)
                 count += strlen(call->function) + strlen(call->file ?: "") > 0;
