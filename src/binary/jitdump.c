@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 
 #define MAGIC 0x4a695444
+#define RECORD_ALIGNMENT 8
 #define FLAG_CPU_TIMESTAMPS 1
 // V8 adds to each line's address the size of the ELF header that `perf inject` will put in front.
 #define V8_PADDING 0xdeadbeef
@@ -75,6 +76,14 @@ static void read_move(struct jitdump *dump, struct cursor *record, uint64_t time
                 {move.address, move.size, time, piece.name, piece.first_line, piece.line_count});
 }
 
+static bool is_text(const char *name)
+{
+    while ((unsigned char)*name >= ' ')
+        name++;
+    return !*name;
+}
+
+// Node 20 writes freed memory in place of some file names. Such a table is dropped whole.
 static void read_lines(struct jitdump *dump, struct cursor *record, struct jit_code *code)
 {
     dump->lines.address = cursor_u64(record);
@@ -85,12 +94,14 @@ static void read_lines(struct jitdump *dump, struct cursor *record, struct jit_c
         uint32_t line = cursor_u32(record);
         cursor_skip(record, sizeof(uint32_t)); // the column
         const char *name = cursor_string(record);
-        if (record->failed)
+        if (record->failed || offset > UINT32_MAX || !is_text(name))
             break;
         if (strcmp(name, "\xff") != 0) // which stands for the same file again
             file = jit_code_string(code, name, strlen(name));
         vector_push(&code->lines, {offset, line, file});
     }
+    if (record->failed || cursor_left(record) >= RECORD_ALIGNMENT)
+        code->lines.count = dump->lines.first;
     dump->lines.count = code->lines.count - dump->lines.first;
 }
 

@@ -120,6 +120,18 @@ static void a_dump_is_read_by_time_however_it_arrives(void **state)
     assert_null(runtime.location.calls.items->file);
 }
 
+static void v8s_lines_are_moved_back_to_their_code(void **state)
+{
+    CLEANUP(runtime_end) struct runtime runtime = runtime_start();
+    CLEANUP(buffer_deinit) struct buffer dump = {0};
+    ADD_WORDS(&dump, PAIR(0x4a695444, 1), PAIR(40, 62), 0xdeadbeef, 0, 0);
+    ADD_WORDS(&dump, PAIR(2, 56), 10, 0x1000, 1, 0x1040, PAIR(7, 0), 'a');
+    ADD_WORDS(&dump, PAIR(0, 72), 10, 0, 0x1000, 0x1000, 14, 1, 'f', 0);
+    append(&runtime, dump.items, dump.count);
+    assert_string_equal(name_at(&runtime, 0x1000, 10), "f");
+    assert_int_equal(runtime.location.calls.items->line, 7);
+}
+
 static void damage_gives_fewer_names(void **state)
 {
     size_t named = 0, rounds = 5000;
@@ -141,6 +153,7 @@ int main(void)
         cmocka_unit_test(a_map_that_is_written_anew_is_read_anew),
         cmocka_unit_test(a_growing_map_agrees_with_a_painted_one),
         cmocka_unit_test(a_dump_is_read_by_time_however_it_arrives),
+        cmocka_unit_test(v8s_lines_are_moved_back_to_their_code),
         cmocka_unit_test(damage_gives_fewer_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
