@@ -74,14 +74,14 @@ static bool is_present(struct event_list *trials, const struct catalogue_entry *
 static struct error *gather(struct event_list *trials, const struct selection *selection,
                             struct catalogue *chosen)
 {
-    machine_load(&trials->machine);
+    hardware_load(&trials->hardware);
     struct error *failure = NULL;
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
         if (selection->kinds && !(selection->kinds >> kind & 1))
             continue;
         AUTO_FREE struct catalogue all = {0};
-        if (!kinds[kind].needs_counters || trials->machine.core_type_count)
-            failure = error_first(failure, catalogue_add(&all, &trials->machine, kind));
+        if (!kinds[kind].needs_counters || trials->hardware.core_type_count)
+            failure = error_first(failure, catalogue_add(&all, &trials->hardware, kind));
         FOR_EACH (entry, &all)
             if (is_selected(selection, entry) && is_present(trials, entry))
                 vector_push(chosen, *entry);
@@ -133,7 +133,7 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(selection_deinit) struct selection selection = {0};
     for (char **word = invocation->operands; *word; word++)
         select_word(&selection, *word);
-    CLEANUP(event_list_deinit) struct event_list trials = {.machine.sysfs = settings->sysfs};
+    CLEANUP(event_list_deinit) struct event_list trials = {.hardware.sysfs = settings->sysfs};
     AUTO_FREE struct catalogue chosen = {0};
     OWNED(error) *obstacle = gather(&trials, &selection, &chosen);
 
@@ -141,7 +141,7 @@ static struct error *run(struct invocation *invocation)
     output_init(&output, STDOUT_FILENO);
     (settings->json ? print_json : print_text)(&output, &chosen);
     TRY(output_finish(&output));
-    if (!trials.machine.core_type_count && (!chosen.count || !invocation->operand_count))
+    if (!trials.hardware.core_type_count && (!chosen.count || !invocation->operand_count))
         say("the kernel finds no hardware counters here, as in most virtual machines");
     if (!chosen.count)
         return obstacle ? TAKE(obstacle) : error_create("no event matches");

@@ -147,7 +147,7 @@ static struct error *run(struct invocation *invocation)
     TRY(check(settings, invocation->operand_count));
     CLEANUP(subject_deinit) struct subject subject;
     TRY(subject_init(&subject, &settings->scope, invocation));
-    CLEANUP(event_list_deinit) struct event_list events = {.machine.sysfs = settings->sysfs};
+    CLEANUP(event_list_deinit) struct event_list events = {.hardware.sysfs = settings->sysfs};
     TRY(choose_events(&events, settings, &subject.scope));
     CLEANUP(printer_deinit) struct printer printer = {0};
     TRY(printer_init(&printer, settings, invocation->operands));

@@ -63,7 +63,7 @@ static int make_trees(void **state)
 }
 
 #define PARSED(list, root, text)                                                                   \
-    CLEANUP(event_list_deinit) struct event_list list = {.machine.sysfs = (root)};                 \
+    CLEANUP(event_list_deinit) struct event_list list = {.hardware.sysfs = (root)};                \
     assert_ok(event_list_parse(&list, text))
 
 static void check_encoding(const char *text, uint32_t type, uint64_t config, uint64_t config1)
@@ -178,7 +178,7 @@ static void mistakes_are_named(void **state)
         {"mem:0x10/9", "1 to 8"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-        CLEANUP(event_list_deinit) struct event_list list = {.machine.sysfs = plain};
+        CLEANUP(event_list_deinit) struct event_list list = {.hardware.sysfs = plain};
         assert_fails_with(event_list_parse(&list, cases[i][0]), cases[i][1]);
     }
 }
@@ -205,7 +205,7 @@ static void damaged_text_gives_whole_groups_or_an_error(void **state)
         char text[] = "{cs:k,cpu/mem-loads,name='a'/p}:u,mem:0x10/8:w,r1a8,sched:*,imc/event=4/";
         for (int i = 0; i < 2; i++)
             text[random_below(&seed, strlen(text))] = symbols[random_below(&seed, strlen(symbols))];
-        CLEANUP(event_list_deinit) struct event_list list = {.machine.sysfs = plain};
+        CLEANUP(event_list_deinit) struct event_list list = {.hardware.sysfs = plain};
         OWNED(error) *failure = event_list_parse(&list, text);
         for (size_t i = 1; !failure && i < list.count; i++) {
             assert_true(list.items[i].leader == i ||

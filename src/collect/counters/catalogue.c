@@ -21,31 +21,32 @@ static void add_generic(struct catalogue *catalogue, enum event_kind kind, uint3
                          event->meaning});
 }
 
-static void add_aliases(struct catalogue *catalogue, struct machine *machine, const struct pmu *pmu)
+static void add_aliases(struct catalogue *catalogue, struct hardware *hardware,
+                        const struct pmu *pmu)
 {
     CLEANUP(folder_deinit) struct folder aliases = folder_list(AT_FDCWD, "%s/events", pmu->folder);
     FOR_EACH (alias, &aliases) {
         AUTO_FREE char *terms = pmu_read_alias(pmu, *alias, "");
         if (terms)
-            vector_push(catalogue, {EVENT_PMU, machine_keep(machine, "%s/%s/", pmu->name, *alias),
-                                    .meaning = machine_keep(machine, "%s", terms)});
+            vector_push(catalogue, {EVENT_PMU, hardware_keep(hardware, "%s/%s/", pmu->name, *alias),
+                                    .meaning = hardware_keep(hardware, "%s", terms)});
     }
 }
 
-static struct error *add_tracepoints(struct catalogue *catalogue, struct machine *machine)
+static struct error *add_tracepoints(struct catalogue *catalogue, struct hardware *hardware)
 {
     AUTO_CLOSE int tracefs = -1;
-    TRY(tracefs_open(machine->sysfs, &tracefs));
+    TRY(tracefs_open(hardware->sysfs, &tracefs));
     CLEANUP(folder_deinit) struct folder names = tracefs_match(tracefs, "*");
     FOR_EACH (name, &names)
-        vector_push(catalogue, {EVENT_TRACEPOINT, machine_keep(machine, "%s", *name)});
+        vector_push(catalogue, {EVENT_TRACEPOINT, hardware_keep(hardware, "%s", *name)});
     return NULL;
 }
 
-struct error *catalogue_add(struct catalogue *catalogue, struct machine *machine,
+struct error *catalogue_add(struct catalogue *catalogue, struct hardware *hardware,
                             enum event_kind kind)
 {
-    machine_load(machine);
+    hardware_load(hardware);
     switch (kind) {
     case EVENT_HARDWARE:
         add_generic(catalogue, kind, PERF_TYPE_HARDWARE);
@@ -58,13 +59,13 @@ struct error *catalogue_add(struct catalogue *catalogue, struct machine *machine
         add_generic(catalogue, kind, PERF_TYPE_HW_CACHE);
         return NULL;
     case EVENT_PMU:
-        FOR_EACH (pmu, &machine->pmus)
-            add_aliases(catalogue, machine, pmu);
+        FOR_EACH (pmu, &hardware->pmus)
+            add_aliases(catalogue, hardware, pmu);
         return NULL;
     case EVENT_VENDOR:
-        return vendor_list(machine, catalogue);
+        return vendor_list(hardware, catalogue);
     default:
-        return add_tracepoints(catalogue, machine);
+        return add_tracepoints(catalogue, hardware);
     }
 }
 
@@ -96,11 +97,11 @@ static size_t distance_between(const char *word, const char *name)
     return strlen(word) >= 4 && strstr(known, word) ? MIN(distance, 2) : distance;
 }
 
-struct error *catalogue_explain_unknown(struct machine *machine, const char *name)
+struct error *catalogue_explain_unknown(struct hardware *hardware, const char *name)
 {
     AUTO_FREE struct catalogue catalogue = {0};
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
-        error_destroy(catalogue_add(&catalogue, machine, kind));
+        error_destroy(catalogue_add(&catalogue, hardware, kind));
     AUTO_FREE char *word = lower_case(name);
     AUTO_VECTOR(struct suggestion) near = {0};
     FOR_EACH (entry, &catalogue) {

@@ -13,7 +13,7 @@ enum event_kind {
     EVENT_KIND_COUNT,
 };
 
-// The texts belong to the machine, and any but the name may be NULL.
+// The texts belong to `hardware`, and any but the name may be NULL.
 struct catalogue_entry {
     enum event_kind kind;
     const char *name, *other_name, *meaning;
@@ -23,7 +23,7 @@ struct catalogue {
     VECTOR_FIELDS(struct catalogue_entry);
 };
 
-MUST_USE struct error *catalogue_add(struct catalogue *catalogue, struct machine *machine,
+MUST_USE struct error *catalogue_add(struct catalogue *catalogue, struct hardware *hardware,
                                      enum event_kind kind);
 // "there is no event NAME", with the nearest names.
-struct error *catalogue_explain_unknown(struct machine *machine, const char *name);
+struct error *catalogue_explain_unknown(struct hardware *hardware, const char *name);

@@ -47,7 +47,7 @@ static struct error *open_task(struct counters *counters, struct opening *openin
     size_t first = counters->count;
     TRY(open_place(counters, opening, (struct perf_place){tid, -1}, false));
     size_t end = counters->count;
-    for (size_t i = first; i < end && opening->events->machine.core_type_count > 1; i++) {
+    for (size_t i = first; i < end && opening->events->hardware.core_type_count > 1; i++) {
         const struct pmu *pmu = opening->events->items[counters->items[i].event].pmu;
         if (!pmu || !pmu->is_core)
             continue;

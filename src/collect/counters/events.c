@@ -112,12 +112,12 @@ static struct error *parse_event(struct event_list *list, const char *text,
     struct written_event written;
     TRY(split_event(copy, &written));
     AUTO_FREE struct events parts = {0};
-    TRY(event_resolve(&list->machine, written.name, written.terms, &parts));
+    TRY(event_resolve(&list->hardware, written.name, written.terms, &parts));
 
     AUTO_FREE char *modifiers = string_format("%s%s", written.modifiers, group_modifiers);
     bool needs_colon = *group_modifiers && !*written.modifiers && !written.terms;
     const char *name =
-        machine_keep(&list->machine, "%s%s%s", text, needs_colon ? ":" : "", group_modifiers);
+        hardware_keep(&list->hardware, "%s%s%s", text, needs_colon ? ":" : "", group_modifiers);
     size_t first_origin = list->origin_count;
     FOR_EACH (part, &parts) {
         TRY(error_wrap(apply_modifiers(part, modifiers), "event '%s'", name));
@@ -135,10 +135,10 @@ static const struct pmu *binding_of(const struct event *event)
     return event->pmu && event->pmu->cpus ? event->pmu : NULL;
 }
 
-static bool can_share_group(const struct machine *machine, const struct event *a,
+static bool can_share_group(const struct hardware *hardware, const struct event *a,
                             const struct event *b)
 {
-    if (machine->core_type_count <= 1 && !event_is_uncore(a) && !event_is_uncore(b))
+    if (hardware->core_type_count <= 1 && !event_is_uncore(a) && !event_is_uncore(b))
         return true;
     return binding_of(a) == binding_of(b);
 }
@@ -150,7 +150,7 @@ static void add_groups(struct event_list *list, struct events *members)
         struct event first = members->items[0];
         size_t leader = list->count, left = 0;
         FOR_EACH (member, members) {
-            if (!can_share_group(&list->machine, &first, member)) {
+            if (!can_share_group(&list->hardware, &first, member)) {
                 members->items[left++] = *member;
                 continue;
             }
@@ -200,5 +200,5 @@ struct error *event_list_parse(struct event_list *list, const char *text)
 void event_list_deinit(struct event_list *list)
 {
     vector_deinit(list);
-    machine_deinit(&list->machine);
+    hardware_deinit(&list->hardware);
 }

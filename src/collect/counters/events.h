@@ -31,7 +31,7 @@ struct events {
 struct event_list {
     VECTOR_FIELDS(struct event);
     size_t origin_count;
-    struct machine machine; // set `machine.sysfs` before parsing to use another tree
+    struct hardware hardware; // set `hardware.sysfs` before parsing to use another tree
 };
 
 // Adds the events of one `-e`. After an error the list is good only for its deinit.

@@ -38,9 +38,9 @@ static unsigned long read_field(const char *text, const char *name)
     return strtoul(digits, NULL, 16);
 }
 
-enum cpu_generation cpu_generation_of(const struct machine *machine)
+enum cpu_generation cpu_generation_of(const struct hardware *hardware)
 {
-    AUTO_FREE char *text = file_read_text("%s/devices/system/cpu/modalias", machine->sysfs);
+    AUTO_FREE char *text = file_read_text("%s/devices/system/cpu/modalias", hardware->sysfs);
     unsigned long vendor = read_field(text, "x86,ven"), family = read_field(text, "fam"),
                   model = read_field(text, "mod");
     if (vendor == VENDOR_AMD)

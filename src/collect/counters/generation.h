@@ -12,4 +12,4 @@ enum cpu_generation {
     CPU_ZEN5,
 };
 
-enum cpu_generation cpu_generation_of(const struct machine *machine);
+enum cpu_generation cpu_generation_of(const struct hardware *hardware);

@@ -9,9 +9,9 @@ struct error *plan_add(struct event_list *list, const char *text)
     return NULL;
 }
 
-static bool any_core_has(const struct machine *machine, const char *alias)
+static bool any_core_has(const struct hardware *hardware, const char *alias)
 {
-    FOR_EACH (pmu, &machine->pmus)
+    FOR_EACH (pmu, &hardware->pmus)
         if (pmu->is_core && pmu_has_alias(pmu, alias))
             return true;
     return false;
@@ -23,7 +23,7 @@ struct error *plan_defaults(struct event_list *list, bool counts_cpus)
     TRY(plan_add(list, counts_cpus ? "cpu-clock" : "task-clock"));
     TRY(plan_add(list, "context-switches,cpu-migrations,page-faults,{cycles,instructions}"));
     for (size_t i = 0; i < ARRAY_LENGTH(stalls); i++)
-        if (any_core_has(&list->machine, stalls[i]))
+        if (any_core_has(&list->hardware, stalls[i]))
             TRY(plan_add(list, stalls[i]));
     return plan_add(list, "{branches,branch-misses}");
 }

@@ -30,8 +30,8 @@ static struct error *add_group(struct event_list *list, const struct pmu *pmu,
         struct event *event = &list->items[next++];
         event->role = input->role;
         event->scale *= input->scale ? input->scale : 1;
-        event->name = list->machine.core_type_count > 1
-                          ? machine_keep(&list->machine, "%s/%s/", pmu->name, input->name)
+        event->name = list->hardware.core_type_count > 1
+                          ? hardware_keep(&list->hardware, "%s/%s/", pmu->name, input->name)
                           : input->name;
     }
     return NULL;
@@ -108,7 +108,7 @@ static struct error *add_zen(struct event_list *list, const struct pmu *pmu, dou
 // Adds nothing for a core that has no such events.
 static struct error *add_core(struct event_list *list, const struct pmu *pmu)
 {
-    enum cpu_generation generation = cpu_generation_of(&list->machine);
+    enum cpu_generation generation = cpu_generation_of(&list->hardware);
     if (generation == CPU_ZEN4 || generation == CPU_ZEN5)
         return add_zen(list, pmu, generation == CPU_ZEN4 ? 6 : 8);
     if (pmu_has_alias(pmu, "topdown-retiring"))
@@ -141,7 +141,7 @@ static struct error *add_memory(struct event_list *list)
         {"amd_umc", "event=0x0a,rdwrmask=1", "event=0x0a,rdwrmask=2"},
     };
     for (const struct controller *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++) {
-        FOR_EACH (pmu, &list->machine.pmus) {
+        FOR_EACH (pmu, &list->hardware.pmus) {
             if (pmu_answers_to(pmu, kind->name) &&
                 (strchr(kind->reads, '=') || pmu_has_alias(pmu, kind->reads))) {
                 TRY(add_traffic(list, kind->name, kind->reads, "memory-reads"));
@@ -155,11 +155,11 @@ static struct error *add_memory(struct event_list *list)
 struct error *plan_topdown(struct event_list *list)
 {
     TRY(plan_add(list, "{cache-references,cache-misses}"));
-    if (!list->machine.core_type_count)
+    if (!list->hardware.core_type_count)
         return error_create("--topdown needs hardware counters, and the kernel finds none here, as "
                             "in most virtual machines; `sonde record` needs none");
     size_t before = list->count;
-    FOR_EACH (pmu, &list->machine.pmus)
+    FOR_EACH (pmu, &list->hardware.pmus)
         if (pmu->is_core)
             TRY(add_core(list, pmu));
     if (list->count == before)

@@ -7,18 +7,18 @@
 #include "base/text.h"
 #include "collect/counters/folder.h"
 
-const char *machine_keep(struct machine *machine, const char *format, ...)
+const char *hardware_keep(struct hardware *hardware, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *text = string_vformat(format, arguments);
     va_end(arguments);
-    return arena_copy_text(&machine->texts, text, strlen(text));
+    return arena_copy_text(&hardware->texts, text, strlen(text));
 }
 
-static void add_pmu(struct machine *machine, const char *devices, const char *name)
+static void add_pmu(struct hardware *hardware, const char *devices, const char *name)
 {
-    struct pmu pmu = {.folder = machine_keep(machine, "%s/%s", devices, name)};
+    struct pmu pmu = {.folder = hardware_keep(hardware, "%s/%s", devices, name)};
     AUTO_FREE char *type = file_read_text("%s/type", pmu.folder);
     AUTO_FREE char *cores = file_read_text("%s/cpus", pmu.folder);
     AUTO_FREE char *sockets = cores ? NULL : file_read_text("%s/cpumask", pmu.folder);
@@ -29,32 +29,32 @@ static void add_pmu(struct machine *machine, const char *devices, const char *na
     pmu.is_core = cores || strcmp(name, "cpu") == 0;
     pmu.is_uncore = sockets && !pmu.is_core;
     if (cores || pmu.is_uncore)
-        pmu.cpus = machine_keep(machine, "%s", cores ? cores : sockets);
-    machine->core_type_count += pmu.is_core;
-    vector_push(&machine->pmus, pmu);
+        pmu.cpus = hardware_keep(hardware, "%s", cores ? cores : sockets);
+    hardware->core_type_count += pmu.is_core;
+    vector_push(&hardware->pmus, pmu);
 }
 
-void machine_load(struct machine *machine)
+void hardware_load(struct hardware *hardware)
 {
-    if (machine->loaded)
+    if (hardware->loaded)
         return;
-    machine->loaded = true;
-    machine->sysfs = machine->sysfs ? machine->sysfs : "/sys";
-    AUTO_FREE char *devices = string_format("%s/bus/event_source/devices", machine->sysfs);
+    hardware->loaded = true;
+    hardware->sysfs = hardware->sysfs ? hardware->sysfs : "/sys";
+    AUTO_FREE char *devices = string_format("%s/bus/event_source/devices", hardware->sysfs);
     CLEANUP(folder_deinit) struct folder names = folder_list(AT_FDCWD, "%s", devices);
     FOR_EACH (name, &names)
-        add_pmu(machine, devices, *name);
+        add_pmu(hardware, devices, *name);
 }
 
-void machine_deinit(struct machine *machine)
+void hardware_deinit(struct hardware *hardware)
 {
-    vector_deinit(&machine->pmus);
-    arena_deinit(&machine->texts);
+    vector_deinit(&hardware->pmus);
+    arena_deinit(&hardware->texts);
 }
 
-const struct pmu *machine_pmu_of_type(const struct machine *machine, uint32_t type)
+const struct pmu *hardware_pmu_of_type(const struct hardware *hardware, uint32_t type)
 {
-    FOR_EACH (pmu, &machine->pmus)
+    FOR_EACH (pmu, &hardware->pmus)
         if (pmu->type == type)
             return pmu;
     return NULL;

@@ -14,7 +14,7 @@ struct pmu {
     bool is_core, is_uncore;
 };
 
-struct machine {
+struct hardware {
     const char *sysfs; // NULL for "/sys"
     VECTOR(struct pmu) pmus;
     size_t core_type_count; // 0 without hardware counters, more than 1 on a hybrid CPU
@@ -23,11 +23,11 @@ struct machine {
 };
 
 // Finds the PMUs, once. They are sorted by name, and stay where they are until the deinit.
-void machine_load(struct machine *machine);
-void machine_deinit(struct machine *machine);
-// Text that lives as long as the machine.
-const char *machine_keep(struct machine *machine, const char *format, ...) PRINTF(2);
-const struct pmu *machine_pmu_of_type(const struct machine *machine, uint32_t type);
+void hardware_load(struct hardware *hardware);
+void hardware_deinit(struct hardware *hardware);
+// Text that lives as long as `hardware`.
+const char *hardware_keep(struct hardware *hardware, const char *format, ...) PRINTF(2);
+const struct pmu *hardware_pmu_of_type(const struct hardware *hardware, uint32_t type);
 
 bool cpu_list_has(const char *list, int cpu);
 

@@ -10,26 +10,26 @@
 #include "collect/counters/vendor.h"
 
 // A part for each core type, or one that the kernel will refuse where there is none.
-static void add_core_parts(const struct machine *machine, struct events *parts)
+static void add_core_parts(const struct hardware *hardware, struct events *parts)
 {
-    FOR_EACH (pmu, &machine->pmus)
+    FOR_EACH (pmu, &hardware->pmus)
         if (pmu->is_core)
             vector_push(parts, {.attr.type = pmu->type, .pmu = pmu});
     if (!parts->count)
         vector_push(parts, {.attr.type = PERF_TYPE_RAW});
 }
 
-static bool find_generic(const struct machine *machine, const char *name, struct events *parts)
+static bool find_generic(const struct hardware *hardware, const char *name, struct events *parts)
 {
     const struct generic_event *generic = generic_event_find(name);
     if (!generic)
         return false;
     if (generic_event_needs_core(generic))
-        add_core_parts(machine, parts);
+        add_core_parts(hardware, parts);
     else
         vector_push(parts, {0});
     FOR_EACH (part, parts) {
-        event_set_generic(part, machine, generic);
+        event_set_generic(part, hardware, generic);
         if (text_ends_with(generic->name, "-clock"))
             part->scale = 1e-6, part->unit = "msec";
         else if (generic->type == EVENT_TYPE_TIME)
@@ -38,32 +38,32 @@ static bool find_generic(const struct machine *machine, const char *name, struct
     return true;
 }
 
-static bool find_raw(const struct machine *machine, const char *name, struct events *parts)
+static bool find_raw(const struct hardware *hardware, const char *name, struct events *parts)
 {
     __u64 config = 0;
     if (!parse_raw_event(name, &config))
         return false;
-    add_core_parts(machine, parts);
+    add_core_parts(hardware, parts);
     FOR_EACH (part, parts)
         part->attr.config = config;
     return true;
 }
 
-static bool find_pmus(const struct machine *machine, const char *name, struct events *parts)
+static bool find_pmus(const struct hardware *hardware, const char *name, struct events *parts)
 {
-    FOR_EACH (pmu, &machine->pmus)
+    FOR_EACH (pmu, &hardware->pmus)
         if (pmu_answers_to(pmu, name))
             vector_push(parts, {.attr.type = pmu->type, .pmu = pmu});
     return parts->count;
 }
 
-static struct error *find_alias(struct machine *machine, const char *name, struct events *parts)
+static struct error *find_alias(struct hardware *hardware, const char *name, struct events *parts)
 {
-    FOR_EACH (pmu, &machine->pmus) {
+    FOR_EACH (pmu, &hardware->pmus) {
         if (!pmu_has_alias(pmu, name))
             continue;
         vector_push(parts, {.attr.type = pmu->type, .pmu = pmu});
-        TRY(terms_apply(machine, name, vector_last(parts)));
+        TRY(terms_apply(hardware, name, vector_last(parts)));
     }
     return NULL;
 }
@@ -90,11 +90,11 @@ static struct error *find_breakpoint(const char *text, struct events *parts)
     return NULL;
 }
 
-static struct error *find_tracepoints(struct machine *machine, const char *pattern,
+static struct error *find_tracepoints(struct hardware *hardware, const char *pattern,
                                       struct events *parts)
 {
     AUTO_CLOSE int tracefs = -1;
-    TRY(tracefs_open(machine->sysfs, &tracefs));
+    TRY(tracefs_open(hardware->sysfs, &tracefs));
     bool is_pattern = strpbrk(pattern, "*?[");
     CLEANUP(folder_deinit) struct folder names = {0};
     if (is_pattern)
@@ -106,7 +106,7 @@ static struct error *find_tracepoints(struct machine *machine, const char *patte
         OWNED(error) *failure = tracefs_id(tracefs, *name, &part.attr.config);
         if (failure && failure->code != ENOENT && failure->code != ENOTDIR)
             return TAKE(failure);
-        part.name = is_pattern ? machine_keep(machine, "%s", *name) : NULL;
+        part.name = is_pattern ? hardware_keep(hardware, "%s", *name) : NULL;
         if (!failure)
             vector_push(parts, part);
     }
@@ -114,43 +114,43 @@ static struct error *find_tracepoints(struct machine *machine, const char *patte
 }
 
 // Adds nothing for a name that is unknown.
-static struct error *find_event(struct machine *machine, const char *name, struct events *parts)
+static struct error *find_event(struct hardware *hardware, const char *name, struct events *parts)
 {
-    if (find_generic(machine, name, parts) || find_raw(machine, name, parts))
+    if (find_generic(hardware, name, parts) || find_raw(hardware, name, parts))
         return NULL;
     if (text_starts_with(name, "mem:"))
         return find_breakpoint(name + strlen("mem:"), parts);
     // libpfm4 also writes "EVENT:MASK", so it has a say even if tracefs cannot be read.
     bool like_tracepoint = strchr(name, ':') && !strstr(name, "::");
-    OWNED(error) *failure =
-        like_tracepoint ? find_tracepoints(machine, name, parts) : find_alias(machine, name, parts);
+    OWNED(error) *failure = like_tracepoint ? find_tracepoints(hardware, name, parts)
+                                            : find_alias(hardware, name, parts);
     if (parts->count)
         return TAKE(failure);
-    failure = error_first(failure, vendor_encode(machine, name, parts));
+    failure = error_first(failure, vendor_encode(hardware, name, parts));
     return parts->count ? NULL : TAKE(failure);
 }
 
-static struct error *explain_unknown_pmu(const struct machine *machine, const char *name)
+static struct error *explain_unknown_pmu(const struct hardware *hardware, const char *name)
 {
     CLEANUP(buffer_deinit) struct buffer known = {0};
-    FOR_EACH (pmu, &machine->pmus)
+    FOR_EACH (pmu, &hardware->pmus)
         buffer_format(&known, "%s%s", known.count ? ", " : "", pmu->name);
     return error_create("there is no event or PMU '%s'; this machine's PMUs are: %s", name,
                         known.count ? buffer_string(&known) : "none");
 }
 
-struct error *event_resolve(struct machine *machine, const char *name, const char *terms,
+struct error *event_resolve(struct hardware *hardware, const char *name, const char *terms,
                             struct events *parts)
 {
-    machine_load(machine);
-    if (!terms || !find_pmus(machine, name, parts))
-        TRY(error_wrap(find_event(machine, name, parts), "event '%s'", name));
+    hardware_load(hardware);
+    if (!terms || !find_pmus(hardware, name, parts))
+        TRY(error_wrap(find_event(hardware, name, parts), "event '%s'", name));
     if (!parts->count)
-        return terms ? explain_unknown_pmu(machine, name)
-                     : catalogue_explain_unknown(machine, name);
+        return terms ? explain_unknown_pmu(hardware, name)
+                     : catalogue_explain_unknown(hardware, name);
     FOR_EACH (part, parts) {
         if (terms)
-            TRY(error_wrap(terms_apply(machine, terms, part), "event '%s/%s/'", name, terms));
+            TRY(error_wrap(terms_apply(hardware, terms, part), "event '%s/%s/'", name, terms));
         part->attr.size = sizeof part->attr;
         part->scale = part->scale > 0 ? part->scale : 1;
         part->unit = part->unit ? part->unit : "";

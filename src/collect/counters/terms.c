@@ -20,12 +20,12 @@ bool parse_raw_event(const char *name, __u64 *config)
     return name[0] == 'r' && parse_number(name + 1, 16, config);
 }
 
-void event_set_generic(struct event *event, const struct machine *machine,
+void event_set_generic(struct event *event, const struct hardware *hardware,
                        const struct generic_event *generic)
 {
     event->attr.type = generic->type;
     event->attr.config = generic->config;
-    if (event->pmu && machine->core_type_count > 1)
+    if (event->pmu && hardware->core_type_count > 1)
         event->attr.config |= (uint64_t)event->pmu->type << PERF_PMU_TYPE_SHIFT;
 }
 
@@ -74,7 +74,7 @@ static char *next_term(char **list, char **value)
 }
 
 // An alias may leave a term for the user to give, as "core=?".
-static struct error *apply_alias(struct machine *machine, const char *alias, char *definition,
+static struct error *apply_alias(struct hardware *hardware, const char *alias, char *definition,
                                  const char *given, struct event *event)
 {
     for (char *term, *value; (term = next_term(&definition, &value));) {
@@ -87,34 +87,34 @@ static struct error *apply_alias(struct machine *machine, const char *alias, cha
     AUTO_FREE char *scale = pmu_read_alias(event->pmu, alias, ".scale");
     AUTO_FREE char *unit = pmu_read_alias(event->pmu, alias, ".unit");
     event->scale = scale ? strtod(scale, NULL) : event->scale;
-    event->unit = unit ? machine_keep(machine, "%s", unit) : event->unit;
+    event->unit = unit ? hardware_keep(hardware, "%s", unit) : event->unit;
     return NULL;
 }
 
-static struct error *apply_word(struct machine *machine, const char *word, const char *given,
+static struct error *apply_word(struct hardware *hardware, const char *word, const char *given,
                                 struct event *event)
 {
     if (!event->pmu || pmu_has_field(event->pmu, word))
         return set_term(event, word, NULL);
     AUTO_FREE char *definition = pmu_read_alias(event->pmu, word, "");
     if (definition)
-        return apply_alias(machine, word, definition, given, event);
+        return apply_alias(hardware, word, definition, given, event);
     const struct generic_event *generic = generic_event_find(word);
     if (generic && generic_event_needs_core(generic) && event->pmu->is_core)
-        event_set_generic(event, machine, generic);
+        event_set_generic(event, hardware, generic);
     else if (!parse_raw_event(word, &event->attr.config))
         return set_term(event, word, NULL);
     return NULL;
 }
 
-struct error *terms_apply(struct machine *machine, const char *terms, struct event *event)
+struct error *terms_apply(struct hardware *hardware, const char *terms, struct event *event)
 {
     AUTO_FREE char *copy = string_copy(terms);
     for (char *rest = copy, *term, *value; (term = next_term(&rest, &value));) {
         if (!value)
-            TRY(apply_word(machine, term, terms, event));
+            TRY(apply_word(hardware, term, terms, event));
         else if (strcmp(term, "name") == 0)
-            event->name = machine_keep(machine, "%s", value);
+            event->name = hardware_keep(hardware, "%s", value);
         else
             TRY(set_term(event, term, value));
     }

@@ -11,17 +11,17 @@ struct indices {
     VECTOR_FIELDS(size_t);
 };
 
-static const char *name_row(struct machine *machine, const struct event *event, bool names_pmu,
+static const char *name_row(struct hardware *hardware, const struct event *event, bool names_pmu,
                             bool is_user_only)
 {
     const char *name = event->name, *colon = strrchr(name, ':');
     bool takes_letter = strchr(name, '/') || (colon && generic_event_of(&event->attr));
     if (is_user_only)
-        name = machine_keep(machine, "%s%su", name, takes_letter ? "" : ":");
+        name = hardware_keep(hardware, "%s%su", name, takes_letter ? "" : ":");
     if (!names_pmu)
         return name;
-    return strchr(name, '/') ? machine_keep(machine, "%s [%s]", name, event->pmu->name)
-                             : machine_keep(machine, "%s/%s/", event->pmu->name, name);
+    return strchr(name, '/') ? hardware_keep(hardware, "%s [%s]", name, event->pmu->name)
+                             : hardware_keep(hardware, "%s/%s/", event->pmu->name, name);
 }
 
 static unsigned exclusions_of(const struct perf_event_attr *attr)
@@ -34,14 +34,14 @@ static unsigned exclusions_of(const struct perf_event_attr *attr)
 static struct count describe(struct opening *opening, size_t index, size_t part_count,
                              bool is_split)
 {
-    struct machine *machine = &opening->events->machine;
+    struct hardware *hardware = &opening->events->hardware;
     const struct event *event = &opening->events->items[index];
     const struct event_outcome *outcome = &opening->outcomes[index];
     const struct generic_event *generic = generic_event_of(&event->attr);
     bool is_one_type =
-        machine->core_type_count > 1 && part_count == 1 && event->pmu && event->pmu->is_core;
+        hardware->core_type_count > 1 && part_count == 1 && event->pmu && event->pmu->is_core;
     return (struct count){
-        .name = name_row(machine, event, is_split, outcome->is_user_only && !outcome->obstacle),
+        .name = name_row(hardware, event, is_split, outcome->is_user_only && !outcome->obstacle),
         .unit = event->unit,
         .generic_name = generic ? generic->name : NULL,
         .role = event->role,

@@ -46,7 +46,7 @@ static struct error *find_models(struct models *models)
     return NULL;
 }
 
-static int encode(const struct machine *machine, const char *name, struct events *parts)
+static int encode(const struct hardware *hardware, const char *name, struct events *parts)
 {
     struct perf_event_attr attr = {.size = sizeof attr};
     pfm_perf_encode_arg_t request = {.attr = &attr, .size = sizeof request};
@@ -64,11 +64,11 @@ static int encode(const struct machine *machine, const char *name, struct events
                                  .exclude_user = attr.exclude_user,
                                  .exclude_kernel = attr.exclude_kernel},
                         .names_levels = attr.exclude_user || attr.exclude_kernel,
-                        .pmu = machine_pmu_of_type(machine, attr.type)});
+                        .pmu = hardware_pmu_of_type(hardware, attr.type)});
     return status;
 }
 
-struct error *vendor_encode(const struct machine *machine, const char *name, struct events *parts)
+struct error *vendor_encode(const struct hardware *hardware, const char *name, struct events *parts)
 {
     AUTO_FREE struct models models = {0};
     TRY(find_models(&models));
@@ -76,7 +76,7 @@ struct error *vendor_encode(const struct machine *machine, const char *name, str
     FOR_EACH (model, &models) {
         AUTO_FREE char *qualified =
             strstr(name, "::") ? string_copy(name) : string_format("%s::%s", model->name, name);
-        int status = encode(machine, qualified, parts);
+        int status = encode(hardware, qualified, parts);
         failure = status == PFM_ERR_NOTFOUND ? failure : status;
     }
     // An unknown unit mask is a misspelt name like any other.
@@ -86,16 +86,16 @@ struct error *vendor_encode(const struct machine *machine, const char *name, str
                         (int)strcspn(name, ".:"), name);
 }
 
-static void add_entry(struct machine *machine, struct catalogue *catalogue, const char *event,
+static void add_entry(struct hardware *hardware, struct catalogue *catalogue, const char *event,
                       const char *mask, const char *meaning)
 {
-    char *name = (char *)machine_keep(machine, "%s%s%s", event, *mask ? "." : "", mask);
+    char *name = (char *)hardware_keep(hardware, "%s%s%s", event, *mask ? "." : "", mask);
     for (char *at = name; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     vector_push(catalogue, {EVENT_VENDOR, name, .meaning = meaning});
 }
 
-static void list_event(struct machine *machine, struct catalogue *catalogue, int index)
+static void list_event(struct hardware *hardware, struct catalogue *catalogue, int index)
 {
     pfm_event_info_t event = {.size = sizeof event};
     if (pfm.pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
@@ -105,10 +105,10 @@ static void list_event(struct machine *machine, struct catalogue *catalogue, int
         pfm_event_attr_info_t mask = {.size = sizeof mask};
         if (pfm.pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
             mask.type == PFM_ATTR_UMASK)
-            add_entry(machine, catalogue, event.name, mask.name, mask.desc);
+            add_entry(hardware, catalogue, event.name, mask.name, mask.desc);
     }
     if (catalogue->count == before)
-        add_entry(machine, catalogue, event.name, "", event.desc);
+        add_entry(hardware, catalogue, event.name, "", event.desc);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -117,14 +117,14 @@ static int compare_names(const void *a, const void *b)
                   ((const struct catalogue_entry *)b)->name);
 }
 
-struct error *vendor_list(struct machine *machine, struct catalogue *catalogue)
+struct error *vendor_list(struct hardware *hardware, struct catalogue *catalogue)
 {
     AUTO_FREE struct models models = {0};
     TRY(find_models(&models));
     AUTO_FREE struct catalogue found = {0};
     FOR_EACH (model, &models)
         for (int index = model->first_event; index >= 0; index = pfm.pfm_get_event_next(index))
-            list_event(machine, &found, index);
+            list_event(hardware, &found, index);
     // Core types, and the many units of an uncore, share names.
     vector_sort(&found, compare_names);
     FOR_EACH (entry, &found)

@@ -5,6 +5,6 @@
 #include "collect/counters/events.h"
 
 // Adds a part for each PMU that has the event, and none if the name is unknown.
-MUST_USE struct error *vendor_encode(const struct machine *machine, const char *name,
+MUST_USE struct error *vendor_encode(const struct hardware *hardware, const char *name,
                                      struct events *parts);
-MUST_USE struct error *vendor_list(struct machine *machine, struct catalogue *catalogue);
+MUST_USE struct error *vendor_list(struct hardware *hardware, struct catalogue *catalogue);
