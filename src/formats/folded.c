@@ -1,6 +1,7 @@
 #include "formats/folded.h"
 
 #include "formats/format.h"
+#include "formats/function_flags.h"
 #include "formats/lines.h"
 
 #define BILLION 1000000000
@@ -95,14 +96,6 @@ static bool has_two_counts(struct slice text)
     return survey.counted_twice == survey.counted && !last_has_one;
 }
 
-static uint32_t flags_of(struct slice name)
-{
-    if (slice_is(name, MARKER_TRUNCATED) || slice_is(name, MARKER_IDLE) ||
-        slice_is(name, MARKER_UNSAMPLED))
-        return FUNCTION_MARKER;
-    return slice_is(name, "[unknown]") ? FUNCTION_UNNAMED : 0;
-}
-
 static frame_id frame_named(struct importer *importer, struct slice text)
 {
     string_id name = line_string(importer->profile, text);
@@ -110,7 +103,7 @@ static frame_id frame_named(struct importer *importer, struct slice text)
     frame_id *frame = &importer->frame_of_name.items[name];
     if (!*frame)
         *frame = profile_plain_frame(importer->profile,
-                                     (struct function){.name = name, .flags = flags_of(text)});
+                                     (struct function){.name = name, .flags = function_flags_of_name(text)});
     return *frame;
 }
 

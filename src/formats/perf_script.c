@@ -6,7 +6,9 @@
 #include "formats/format.h"
 #include "formats/lines.h"
 #include "formats/perf_script_events.h"
+#include "formats/perf_script_export.h"
 #include "formats/perf_script_frames.h"
+#include "formats/perf_script_inlines.h"
 #include "formats/stack_path.h"
 
 // A line of a call chain.
@@ -27,7 +29,8 @@ struct known_track {
 struct importer {
     struct profile *profile;
     struct lines *lines;
-    bool has_bare_headings;
+    bool has_bare_headings, finds_inlines;
+    struct script_inlines inlines;
     struct script_events events;
     struct string_table line_texts, thread_texts;
     VECTOR(struct known_line) known; // by line text
@@ -42,6 +45,7 @@ struct importer {
 
 static void importer_deinit(struct importer *importer)
 {
+    script_inlines_deinit(&importer->inlines);
     script_events_deinit(&importer->events);
     string_table_deinit(&importer->line_texts);
     string_table_deinit(&importer->thread_texts);
@@ -89,6 +93,8 @@ static struct error *end_sample(struct importer *importer)
 {
     if (!importer->sample.weight_count)
         return NULL;
+    if (importer->finds_inlines)
+        script_inlines_find(&importer->inlines, importer->profile, &importer->path);
     TRY(stack_path_finish(&importer->path, importer->profile, &importer->sample.stack));
     profile_add(importer->profile, &importer->sample);
     importer->sample.weight_count = 0;
@@ -247,6 +253,7 @@ static struct error *import(struct profile *profile, struct lines *lines,
 {
     CLEANUP(importer_deinit) struct importer importer = {.profile = profile, .lines = lines};
     importer.has_bare_headings = survey(lines->rest) == BARE_HEADINGS;
+    importer.finds_inlines = options->finds_inlines;
     importer.sample = (struct fact){.kind = FACT_SAMPLE, .weights = importer.weights};
     for (struct slice line; lines_next(lines, &line);)
         TRY(take_line(&importer, line));
@@ -259,4 +266,5 @@ const struct format perf_script_format = {
     .summary = "the text of `perf script`",
     .recognises = recognises,
     .import_lines = import,
+    .export = perf_script_export,
 };

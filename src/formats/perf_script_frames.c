@@ -1,6 +1,7 @@
 #include "formats/perf_script_frames.h"
 
 #include "base/text.h"
+#include "formats/function_flags.h"
 #include "formats/lines.h"
 
 static bool is_jit_map(struct slice path)
@@ -49,7 +50,7 @@ static site_id named_site(struct profile *profile, module_id module, struct slic
         struct slice name = {symbol.start, arrow ?: symbol.end};
         if (slice_is_empty(name) || slice_ends_with(name, "operator"))
             name = symbol;
-        struct function function = {line_string(profile, name), module};
+        struct function function = {line_string(profile, name), module, .flags = function_flags_of_name(name)};
         site = profile_site(profile, (struct site){site, profile_function(profile, function)});
         symbol.start = name.end;
         slice_take(&symbol, "->");

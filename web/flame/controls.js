@@ -1,6 +1,9 @@
 // Zoom, search, tooltips, the keyboard and the URL.
 
-/* global Graph, Words */
+import { Graph } from "./graph.js";
+import { Words } from "./words.js";
+
+/** @import { Frame } from "./graph.js" */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

@@ -1,8 +1,6 @@
 // The frames of a flame graph, and their drawing. The SVG is a whole picture without any script;
 // this takes over its elements, and adds those of narrower frames as zooming makes room for them.
 
-/* exported Graph */
-
 /**
  * @typedef {object} Frame
  * @property {string} name
@@ -19,7 +17,8 @@
  * @property {string | null} note What --nameattr gives as its tooltip.
  */
 
-class Graph {
+export class Graph {
+  /** @readonly */
   static NAMESPACE = "http://www.w3.org/2000/svg";
   static MIN_PIXELS = 0.1;
   static LABEL_INSET = 4;

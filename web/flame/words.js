@@ -1,8 +1,8 @@
 // What the page says about a frame and about a search.
 
-/* exported Words */
+/** @import { Frame, Graph } from "./graph.js" */
 
-class Words {
+export class Words {
   static TIMES = { step: 1000, units: ["ns", "us", "ms", "s"] };
   static SIZES = { step: 1024, units: ["B", "KiB", "MiB", "GiB", "TiB", "PiB"] };
 

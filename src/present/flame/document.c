@@ -144,6 +144,17 @@ static void write_heading(const struct flame_picture *picture)
         write_legend(picture, baseline + HEADING_LINE_HEIGHT);
 }
 
+// An SVG has no modules, so they become one script, without their imports and exports.
+static void add_module(struct buffer *into, const char *source)
+{
+    for (const char *end; (end = strchr(source, '\n')); source = end + 1) {
+        if (text_starts_with(source, "export "))
+            source += strlen("export ");
+        if (!text_starts_with(source, "import "))
+            buffer_add(into, source, end + 1 - source);
+    }
+}
+
 void flame_draw(struct flame_picture *picture)
 {
     measure(picture);
@@ -153,6 +164,6 @@ void flame_draw(struct flame_picture *picture)
     struct buffer *text = &picture->output->text;
     buffer_add_string(text, "<script><![CDATA[\n");
     for (const char *const *script = flame_scripts; *script; script++)
-        buffer_add_string(text, *script);
+        add_module(text, *script);
     buffer_add_string(text, "]]></script>\n</svg>\n");
 }
