@@ -3,6 +3,7 @@
 #include "formats/format.h"
 #include "formats/function_flags.h"
 #include "formats/lines.h"
+#include "formats/stack_path.h"
 
 #define BILLION 1000000000
 
@@ -25,6 +26,7 @@ struct importer {
     VECTOR(struct entry) entries;
     VECTOR(uint32_t) entry_of_stack; // its index plus one
     VECTOR(frame_id) frame_of_name;
+    struct stack_path calls;
     billionths total;
     // Lines come sorted as a rule, so most of one is the same as the one before.
     struct buffer previous;
@@ -36,6 +38,7 @@ static void importer_deinit(struct importer *importer)
     vector_deinit(&importer->entries);
     vector_deinit(&importer->entry_of_stack);
     vector_deinit(&importer->frame_of_name);
+    stack_path_deinit(&importer->calls);
     buffer_deinit(&importer->previous);
     vector_deinit(&importer->path);
 }
@@ -136,13 +139,12 @@ static struct error *parse_stack(struct importer *importer, struct slice frames,
     size_t at = importer->path.count ? vector_last(&importer->path)->end + 1 : 0;
     for (size_t length = slice_length(frames); at < length;) {
         if (importer->path.count == PROFILE_MAX_STACK_DEPTH)
-            return error_create("a stack is deeper than the limit of %d frames",
-                                PROFILE_MAX_STACK_DEPTH);
+            return stack_path_too_deep();
         struct slice name = {frames.start + at, memchr(frames.start + at, ';', length - at)};
         name.end = name.end ?: frames.end;
         at += slice_length(name) + 1;
         if (!slice_is_empty(name))
-            *stack = profile_stack(importer->profile, *stack, frame_named(importer, name));
+            *stack = stack_path_call(&importer->calls, importer->profile, *stack, frame_named(importer, name));
         vector_push(&importer->path, {at - 1, *stack});
     }
     return NULL;

@@ -1,9 +1,9 @@
 // Imports the text of `perf script`: for each sample a heading, then its frames, innermost first.
 //
-// Nearly all of such a text is lines that came before, in the order in which they came before. So
-// each distinct line is parsed once and remembers the line that followed it, and the usual cost of
-// a line is one comparison with that guess.
+// Nearly all of such a text is lines of call chains that came before. Those are not parsed again,
+// but looked up, several at once so that the waits for memory overlap.
 #include "formats/format.h"
+#include "formats/line_cache.h"
 #include "formats/lines.h"
 #include "formats/perf_script_events.h"
 #include "formats/perf_script_export.h"
@@ -11,12 +11,12 @@
 #include "formats/perf_script_inlines.h"
 #include "formats/stack_path.h"
 
-// A line of a call chain.
-struct known_line {
-    const char *text; // with its newline
-    uint32_t length;
-    uint32_t follower; // the line that came next the last time, or NOT_FOUND
-    frame_id frame;    // or 0, if it gives the file and line of the frame above
+#define BATCH_SIZE 32
+
+// What a line of a call chain means: a frame, or this flag and the index of a source line.
+#define MEANS_SOURCE 0x80000000U
+
+struct source_line {
     string_id file;
     uint32_t line;
 };
@@ -32,9 +32,9 @@ struct importer {
     bool has_bare_headings, finds_inlines;
     struct script_inlines inlines;
     struct script_events events;
-    struct string_table line_texts, thread_texts;
-    VECTOR(struct known_line) known; // by line text
-    uint32_t latest_line;            // or NOT_FOUND
+    struct line_cache chain_lines;
+    VECTOR(struct source_line) sources;
+    struct string_table thread_texts;
     VECTOR(track_id) threads;        // by thread text
     TABLE(struct known_track) tracks;
 
@@ -47,9 +47,9 @@ static void importer_deinit(struct importer *importer)
 {
     script_inlines_deinit(&importer->inlines);
     script_events_deinit(&importer->events);
-    string_table_deinit(&importer->line_texts);
+    line_cache_deinit(&importer->chain_lines);
     string_table_deinit(&importer->thread_texts);
-    vector_deinit(&importer->known);
+    vector_deinit(&importer->sources);
     vector_deinit(&importer->threads);
     table_deinit(&importer->tracks);
     stack_path_deinit(&importer->path);
@@ -101,72 +101,71 @@ static struct error *end_sample(struct importer *importer)
     return NULL;
 }
 
-static void use_line(struct importer *importer, const struct known_line *line)
+// 0 if it is not a line of a call chain.
+static uint32_t parse_chain_line(struct importer *importer, struct slice line)
+{
+    struct script_source source;
+    if (script_parse_source(line, &source)) {
+        vector_push(&importer->sources, {line_string(importer->profile, source.file), source.line});
+        return MEANS_SOURCE | (importer->sources.count - 1);
+    }
+    struct script_frame frame;
+    if (!script_parse_frame(line, &frame) ||
+        (slice_is_empty(frame.module) && !is_space(*line.start)))
+        return 0;
+    return script_add_frame(importer->profile, &frame);
+}
+
+static void place_last_frame(struct importer *importer, struct source_line source)
 {
     __auto_type frames = &importer->path.frames;
-    if (LIKELY(line->frame))
-        vector_push(frames, line->frame);
-    else if (frames->count && line->file)
+    if (frames->count && source.file)
         *vector_last(frames) =
-            script_place_frame(importer->profile, *vector_last(frames), line->file, line->line);
+            script_place_frame(importer->profile, *vector_last(frames), source.file, source.line);
 }
 
-static bool parse_chain_line(struct profile *profile, struct slice text, struct known_line *line)
+static inline bool take_keyed_line(struct importer *importer, struct slice line, struct line_key key)
 {
-    struct script_frame frame;
-    struct script_source source;
-    slice_drop(&text, "\n");
-    if (script_parse_source(text, &source)) {
-        line->file = line_string(profile, source.file);
-        line->line = source.line;
-        return true;
+    uint32_t meaning = line_cache_find(&importer->chain_lines, key)->meaning;
+    if (UNLIKELY(!meaning)) {
+        meaning = parse_chain_line(importer, line);
+        if (!meaning)
+            return false;
+        line_cache_add(&importer->chain_lines, key, meaning);
     }
-    if (!script_parse_frame(text, &frame) ||
-        (slice_is_empty(frame.module) && !is_space(*text.start)))
-        return false;
-    line->frame = script_add_frame(profile, &frame);
+    if (UNLIKELY(meaning & MEANS_SOURCE))
+        place_last_frame(importer, importer->sources.items[meaning - MEANS_SOURCE]);
+    else
+        vector_push(&importer->path.frames, meaning);
     return true;
 }
 
-static uint32_t learn_line(struct importer *importer, struct slice text)
+// False if it is not a line of a call chain.
+static bool take_chain_line(struct importer *importer, struct slice line)
 {
-    struct known_line line = {.length = slice_length(text), .follower = NOT_FOUND};
-    if (!parse_chain_line(importer->profile, text, &line))
-        return NOT_FOUND;
-    uint32_t index = string_table_intern(&importer->line_texts, text.start, line.length);
-    line.text = importer->line_texts.items[index].text;
-    vector_push(&importer->known, line);
-    return index;
+    return take_keyed_line(importer, line, line_cache_key(&importer->chain_lines, line));
 }
 
-// False if the text is not a line of a call chain.
-static bool take_chain_line(struct importer *importer, struct slice text)
+// Takes some of the lines at hand that start with a tab. True if there may be more.
+static bool take_batch(struct importer *importer)
 {
-    uint32_t index = string_table_find(&importer->line_texts, text.start, slice_length(text));
-    if (index == NOT_FOUND && (index = learn_line(importer, text)) == NOT_FOUND)
-        return false;
-    if (importer->latest_line != NOT_FOUND)
-        importer->known.items[importer->latest_line].follower = index;
-    importer->latest_line = index;
-    use_line(importer, &importer->known.items[index]);
-    return true;
-}
-
-static void take_guessed_lines(struct importer *importer)
-{
-    struct slice rest = importer->lines->rest;
-    const struct known_line *known = importer->known.items;
-    uint32_t latest = importer->latest_line;
-    for (uint32_t guess; (guess = known[latest].follower) != NOT_FOUND; latest = guess) {
-        const struct known_line *line = &known[guess];
-        // The last line of all may lack its newline, but then nothing is left to guess at.
-        if (line->length > slice_length(rest) || memcmp(line->text, rest.start, line->length) != 0)
-            break;
-        rest.start += line->length;
-        use_line(importer, line);
+    struct slice *rest = &importer->lines->rest, batch[BATCH_SIZE];
+    struct line_key keys[BATCH_SIZE];
+    size_t count = 0;
+    for (const char *at = rest->start, *newline; count < BATCH_SIZE && at != rest->end &&
+                                                 *at == '\t' &&
+                                                 (newline = memchr(at, '\n', rest->end - at));
+         at = newline + 1) {
+        batch[count] = (struct slice){at, newline};
+        keys[count] = line_cache_key(&importer->chain_lines, batch[count]);
+        count++;
     }
-    importer->latest_line = latest;
-    importer->lines->rest = rest;
+    for (size_t i = 0; i < count; i++) {
+        if (!take_keyed_line(importer, batch[i], keys[i]))
+            return false;
+        rest->start = batch[i].end + 1;
+    }
+    return count == BATCH_SIZE;
 }
 
 static struct error *begin_sample(struct importer *importer, const struct script_heading *heading)
@@ -176,12 +175,10 @@ static struct error *begin_sample(struct importer *importer, const struct script
         return NULL; // what --show-mmap-events and its kin add
     importer->sample.track = find_thread(importer, heading->thread);
     importer->sample.time = heading->time;
-    importer->latest_line = NOT_FOUND;
     struct slice rest = heading->rest;
     uint64_t address;
     bool has_frame = slice_to_number(slice_take_word(&rest), 16, &address) &&
                      slice_ends_with(rest, ")") && take_chain_line(importer, heading->rest);
-    importer->latest_line = NOT_FOUND; // without its newline, that line must not be a guess
     struct script_occurrence occurrence = {heading->event, heading->period,
                                            !has_frame && !slice_is_empty(heading->rest)};
     return script_events_weigh(&importer->events, importer->profile, occurrence, importer->weights,
@@ -192,7 +189,6 @@ static struct error *begin_sample(struct importer *importer, const struct script
 static struct error *take_line(struct importer *importer, struct slice line)
 {
     struct script_heading heading;
-    struct slice with_newline = {line.start, importer->lines->rest.start};
     bool is_indented_by_tab = slice_starts_with(line, "\t");
     if (!is_indented_by_tab) {
         if (slice_is_empty(line) || *line.start == '#')
@@ -200,10 +196,8 @@ static struct error *take_line(struct importer *importer, struct slice line)
         if (script_parse_heading(line, &heading))
             return begin_sample(importer, &heading);
     }
-    if (importer->sample.weight_count && take_chain_line(importer, with_newline)) {
-        take_guessed_lines(importer);
+    if (importer->sample.weight_count && take_chain_line(importer, line))
         return NULL;
-    }
     if (slice_is_empty(slice_trim(line)))
         return NULL;
     if (script_parse_bare_heading(line, &heading) && importer->has_bare_headings)
@@ -255,8 +249,12 @@ static struct error *import(struct profile *profile, struct lines *lines,
     importer.has_bare_headings = survey(lines->rest) == BARE_HEADINGS;
     importer.finds_inlines = options->finds_inlines;
     importer.sample = (struct fact){.kind = FACT_SAMPLE, .weights = importer.weights};
-    for (struct slice line; lines_next(lines, &line);)
+    line_cache_init(&importer.chain_lines);
+    for (struct slice line; lines_next(lines, &line);) {
         TRY(take_line(&importer, line));
+        while (importer.sample.weight_count && take_batch(&importer))
+            continue;
+    }
     TRY(end_sample(&importer));
     return lines_finish(lines, profile);
 }
