@@ -168,19 +168,33 @@ static bool take_batch(struct importer *importer)
     return count == BATCH_SIZE;
 }
 
+// What --show-lost-events, --show-task-events and their kin add between samples.
+static bool take_record(struct importer *importer, const struct script_heading *heading)
+{
+    struct slice rest = slice_trim(heading->rest);
+    uint64_t lost;
+    if (slice_take(&rest, "PERF_RECORD_LOST lost ") && slice_to_number(rest, 10, &lost)) {
+        struct profile *profile = importer->profile;
+        struct weight weight = {profile_metric(profile, "samples"), MIN(lost, UINT32_MAX)};
+        profile_add(profile, &(struct fact){FACT_LOSS, .time = heading->time,
+                                            .name = profile_string(profile, "perf's buffer was full"),
+                                            .weights = &weight, .weight_count = 1});
+        return true;
+    }
+    return slice_starts_with(rest, "PERF_RECORD_") ||
+           slice_starts_with(heading->event, "PERF_RECORD_");
+}
+
 static struct error *begin_sample(struct importer *importer, const struct script_heading *heading)
 {
     TRY(end_sample(importer));
-    if (slice_starts_with(heading->rest, "PERF_RECORD_"))
-        return NULL; // what --show-mmap-events and its kin add
+    if (take_record(importer, heading))
+        return NULL;
     importer->sample.track = find_thread(importer, heading->thread);
     importer->sample.time = heading->time;
-    struct slice rest = heading->rest;
-    uint64_t address;
-    bool has_frame = slice_to_number(slice_take_word(&rest), 16, &address) &&
-                     slice_ends_with(rest, ")") && take_chain_line(importer, heading->rest);
+    bool has_frame = script_starts_with_frame(heading->rest) && take_chain_line(importer, heading->rest);
     struct script_occurrence occurrence = {heading->event, heading->period,
-                                           !has_frame && !slice_is_empty(heading->rest)};
+                                           !has_frame && !slice_is_empty(slice_trim(heading->rest))};
     return script_events_weigh(&importer->events, importer->profile, occurrence, importer->weights,
                                &importer->sample.weight_count);
 }
@@ -188,65 +202,34 @@ static struct error *begin_sample(struct importer *importer, const struct script
 // A sample ends at the next heading, so blank lines do not matter.
 static struct error *take_line(struct importer *importer, struct slice line)
 {
+    if (slice_is_empty(line) || slice_starts_with(line, "# "))
+        return NULL;
     struct script_heading heading;
-    bool is_indented_by_tab = slice_starts_with(line, "\t");
-    if (!is_indented_by_tab) {
-        if (slice_is_empty(line) || *line.start == '#')
-            return NULL;
-        if (script_parse_heading(line, &heading))
-            return begin_sample(importer, &heading);
-    }
+    if (*line.start != '\t' && script_parse_heading(line, &heading))
+        return begin_sample(importer, &heading);
+    if (*line.start == '#') // only now, since a thread's name may start with it
+        return NULL;
     if (importer->sample.weight_count && take_chain_line(importer, line))
         return NULL;
     if (slice_is_empty(slice_trim(line)))
         return NULL;
-    if (script_parse_bare_heading(line, &heading) && importer->has_bare_headings)
+    if (importer->has_bare_headings && script_parse_bare_heading(line, &heading))
         return begin_sample(importer, &heading);
     lines_reject(importer->lines, line);
     // It may be a damaged heading, whose frames must not join the sample before.
     return is_space(*line.start) ? NULL : end_sample(importer);
 }
 
-enum heading_style {
-    NO_HEADINGS,
-    FULL_HEADINGS,
-    BARE_HEADINGS
-};
-
-// By the first heading that has a frame in it or below it, or else by their majority.
-static enum heading_style survey(struct slice text)
-{
-    struct lines lines = {.rest = text};
-    enum heading_style above = NO_HEADINGS;
-    size_t timed = 0, seen = 0;
-    for (struct slice line; seen < 200 && lines_next_data(&lines, &line); seen++) {
-        struct script_heading heading;
-        struct script_frame frame;
-        if (script_parse_heading(line, &heading)) {
-            above = FULL_HEADINGS;
-            timed += heading.time && !slice_is_empty(heading.event);
-            if (script_parse_frame(heading.rest, &frame) && !slice_is_empty(frame.module))
-                return above;
-        } else if (above && script_parse_frame(line, &frame) &&
-                   (!slice_is_empty(frame.module) || line.start[-1] == ' ')) {
-            return above;
-        } else {
-            above = script_parse_bare_heading(line, &heading) ? BARE_HEADINGS : NO_HEADINGS;
-        }
-    }
-    return 2 * timed > seen ? FULL_HEADINGS : NO_HEADINGS;
-}
-
 static bool recognises(struct bytes input)
 {
-    return survey(lines_over(input).rest) != NO_HEADINGS;
+    return script_survey(lines_over(input).rest) != SCRIPT_NO_HEADINGS;
 }
 
 static struct error *import(struct profile *profile, struct lines *lines,
                             const struct import_options *options)
 {
     CLEANUP(importer_deinit) struct importer importer = {.profile = profile, .lines = lines};
-    importer.has_bare_headings = survey(lines->rest) == BARE_HEADINGS;
+    importer.has_bare_headings = script_survey(lines->rest) == SCRIPT_BARE_HEADINGS;
     importer.finds_inlines = options->finds_inlines;
     importer.sample = (struct fact){.kind = FACT_SAMPLE, .weights = importer.weights};
     line_cache_init(&importer.chain_lines);

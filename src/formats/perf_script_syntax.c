@@ -1,9 +1,11 @@
 #include "formats/perf_script_syntax.h"
 
 #include "base/clock.h"
+#include "formats/lines.h"
 
-// perf pads a period to this width and an ID to less, which tells the two apart.
+// perf pads these to their widths, and an ID to less, which tells the three apart.
 #define PERIOD_WIDTH 10
+#define ADDRESS_WIDTH 16
 
 static bool take_id(struct slice *text, uint32_t *id)
 {
@@ -57,23 +59,42 @@ static bool drop_time(struct slice *text, uint64_t *time)
     return true;
 }
 
+// Removes the first word, but not the spaces after it, which show how wide the next field is.
+static struct slice take_field(struct slice *text)
+{
+    struct slice word = slice_take_word(text);
+    text->start = word.end;
+    return word;
+}
+
+static bool starts_with_padded_address(struct slice text)
+{
+    struct slice after = text;
+    uint64_t address;
+    return slice_to_number(take_field(&after), 16, &address) &&
+           after.start - text.start > ADDRESS_WIDTH;
+}
+
+bool script_starts_with_frame(struct slice rest)
+{
+    struct slice after = slice_trim(rest);
+    uint64_t address;
+    return starts_with_padded_address(rest) ||
+           (slice_ends_with(after, ")") && slice_to_number(take_field(&after), 16, &address));
+}
+
 static void parse_after_time(struct slice text, struct script_heading *heading)
 {
-    struct slice after = text, word = slice_take_word(&after);
-    if (slice_to_number(word, 10, &heading->period)) {
-        struct script_frame frame;
-        bool is_address = word.end - text.start > 16 && script_parse_frame(text, &frame);
-        if (is_address)
-            heading->period = 0;
-        else
-            text = after;
-        word = slice_take_word(&after);
+    struct slice after = text, word = take_field(&after);
+    if (!starts_with_padded_address(text) && slice_to_number(word, 10, &heading->period)) {
+        text = after;
+        word = take_field(&after);
     }
     if (slice_drop(&word, ":")) {
         heading->event = word;
         text = after;
     }
-    heading->rest = slice_trim(text);
+    heading->rest = text;
 }
 
 // Removes a period from the end of a heading that has no time to separate it from the thread.
@@ -98,7 +119,7 @@ static bool parse_around_colon(struct slice line, const char *colon, struct scri
         return true;
     }
     heading->event = slice_drop_word(&heading->thread);
-    heading->rest = slice_trim(after);
+    heading->rest = after;
     drop_period(&heading->thread, &heading->period);
     return script_parse_thread(heading->thread, &thread) && !slice_is_empty(thread.name);
 }
@@ -126,9 +147,8 @@ static struct slice drop_module(struct slice *text)
     size_t depth = 0;
     for (const char *at = text->end; slice_ends_with(*text, ")") && --at != text->start;) {
         depth += *at == ')';
-        if (*at != '(' || (depth && --depth))
-            continue;
-        if (!is_space(at[-1]))
+        depth -= *at == '(' && depth;
+        if (*at != '(' || depth || !is_space(at[-1]))
             continue;
         struct slice module = {at + 1, text->end - 1};
         text->end = at;
@@ -177,4 +197,36 @@ bool script_parse_source(struct slice line, struct script_source *source)
     source->file.end = slice_starts_with(line, "??:") ? line.start : colon;
     source->line = number;
     return true;
+}
+
+static bool is_surely_frame(struct slice line)
+{
+    struct script_frame frame;
+    return script_parse_frame(line, &frame) &&
+           (!slice_is_empty(frame.module) || slice_starts_with(line, "\t  "));
+}
+
+enum script_style script_survey(struct slice text)
+{
+    struct lines lines = {.rest = text};
+    enum script_style above = SCRIPT_NO_HEADINGS;
+    size_t timed = 0, seen = 0;
+    for (struct slice line; seen < 200 && lines_next(&lines, &line);) {
+        struct script_heading heading;
+        if (slice_is_empty(slice_trim(line)) || slice_starts_with(line, "# ") || slice_is(line, "#"))
+            continue;
+        seen++;
+        if (script_parse_heading(line, &heading)) {
+            above = SCRIPT_FULL_HEADINGS;
+            timed += heading.time && !slice_is_empty(heading.event);
+            if (is_surely_frame(heading.rest))
+                return above;
+        } else if (above && is_surely_frame(line)) {
+            return above;
+        } else {
+            bool is_bare = script_parse_bare_heading(line, &heading);
+            above = is_bare ? SCRIPT_BARE_HEADINGS : SCRIPT_NO_HEADINGS;
+        }
+    }
+    return 2 * timed > seen ? SCRIPT_FULL_HEADINGS : SCRIPT_NO_HEADINGS;
 }

@@ -223,7 +223,7 @@ static bool recognises(struct bytes input)
             return true;
         if (take_opening(&text, &name) && slice_is_empty(text))
             return true;
-        follows_frame = is_indented && !is_count && !slice_ends_with(text, ",");
+        follows_frame = is_indented && !is_count && !slice_ends_with(text, ",") && !slice_ends_with(text, "[");
         unindented += !is_indented;
     }
     return false;

@@ -37,11 +37,9 @@ static void add_count(struct buffer *into, double count, int decimals)
         return;
     }
     units_count(into, (int64_t)parts / (int64_t)size);
-    size_t whole_end = into->count;
-    if (decimals)
-        units_exact(into, (int64_t)parts % (int64_t)size, decimals);
-    if (decimals) // without the 0 before the point
-        memmove(into->items + whole_end, into->items + whole_end + 1, --into->count - whole_end);
+    CLEANUP(buffer_deinit) struct buffer fraction = {0};
+    units_exact(&fraction, (int64_t)parts % (int64_t)size, decimals);
+    buffer_add_string(into, buffer_string(&fraction) + strlen("0"));
 }
 
 void flame_add_amount(struct buffer *into, const struct flame_unit *unit, int64_t weight)
@@ -75,6 +73,10 @@ static void describe(struct buffer *into, const struct flame_picture *picture,
     buffer_add_string(into, box->has_vanished ? " (vanished: " : " (");
     flame_add_amount(into, &picture->unit, box->weight);
     buffer_add_string(into, ", ");
+    if (box == picture->layout.boxes.items) {
+        buffer_add_string(into, "100%)");
+        return;
+    }
     add_percentage(into, &picture->layout, box->weight);
     if (picture->layout.is_comparison) {
         int64_t change = flame_box_change(box) * (picture->options.negates ? -1 : 1);
