@@ -25,7 +25,9 @@ FLAGS = [
 
 def find_programs():
     """The paths of Chromium and its driver; None for one that is not installed."""
-    return shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
+    return shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which(
+        "chromedriver"
+    )
 
 
 def start_chromium(profile_folder):

@@ -13,7 +13,10 @@ EXPECTED = sorted((CORPUS / "perf-script").glob("*.folded"))
 
 def sample(*frames, heading="app 7 1.000001: 1 cycles:"):
     """Frames are innermost first; one that is only a name lies in /bin/app."""
-    lines = (frame if frame.endswith(")") and " (" in frame else f"{frame} (/bin/app)" for frame in frames)
+    lines = (
+        frame if frame.endswith(")") and " (" in frame else f"{frame} (/bin/app)"
+        for frame in frames
+    )
     return heading + " \n" + "".join(f"\t    4005d0 {line}\n" for line in lines) + "\n"
 
 
@@ -27,13 +30,19 @@ def test_output_is_that_of_the_perl_script(sonde, expected):
     if not expected:
         pytest.skip("the corpus is not here; set SONDE_CORPUS")
     name, *flags, _ = expected.name.split(".")
-    result = sonde("collapse", *(f"--{flag}" for flag in flags), expected.with_name(f"{name}.txt"), text=False)
+    result = sonde(
+        "collapse", *(f"--{flag}" for flag in flags), expected.with_name(f"{name}.txt"), text=False
+    )
     assert result.stdout == expected.read_bytes()
     assert b"not understood" not in result.stderr
 
 
-ONE_LINE = "  app 7 1.5: 3 cycles:  4005d0 f+0x10 (/bin/app)\n   dd 8 1.6: 4 cycles:  123456 g (/bin/dd)\n"
-HYBRID = sample("f", heading="app 7 1.1: 2 cpu_atom/cycles/:") + sample("f", heading="app 7 1.2: 3 cpu_core/cycles/:")
+ONE_LINE = (
+    "  app 7 1.5: 3 cycles:  4005d0 f+0x10 (/bin/app)\n   dd 8 1.6: 4 cycles:  123456 g (/bin/dd)\n"
+)
+HYBRID = sample("f", heading="app 7 1.1: 2 cpu_atom/cycles/:") + sample(
+    "f", heading="app 7 1.2: 3 cpu_core/cycles/:"
+)
 BUGS_OF_THE_SCRIPT = {
     "drops a frame in an anonymous namespace": (
         sample("(anonymous namespace)::f(int)", "main"),
@@ -53,7 +62,8 @@ BUGS_OF_THE_SCRIPT = {
         "app;f::{lambda#1}::operator() 1\n",
     ),
     "takes a thread's number for its ID": (
-        sample("f", heading="Worker 3 77 1.1: 1 cycles:") + sample("f", heading="Worker 4 78 cycles:"),
+        sample("f", heading="Worker 3 77 1.1: 1 cycles:")
+        + sample("f", heading="Worker 4 78 cycles:"),
         "Worker_3;f 1\nWorker_4;f 1\n",
     ),
     "garbles a one-letter thread": (sample("f", heading="a    77 1.1: 1 cycles:"), "a;f 1\n"),
@@ -86,7 +96,7 @@ def test_right_where_the_script(collapse, bug):
         ("a->b (/tmp/perf-7.map)", ["-jit"], "a_[j];b_[i]"),
         ("net/http.(*Client).Do", [], "net/http.(*Client).Do"),
         ("f(int) [clone .cold]", [], "f"),
-        ("say \"it's\";", [], "say its:"),
+        ('say "it\'s";', [], "say its:"),
         ("\x1b[2J\udcff", [], r"\x1b[2J\xff"),
     ],
 )
@@ -119,7 +129,9 @@ def test_a_sample_without_frames_is_its_thread(collapse):
 
 
 def test_the_first_event_is_shown_unless_another_is_chosen(sonde, collapse):
-    text = sample("f", heading="app 7 1.1: 2 cycles:u:") + sample("g", heading="app 7 1.2: 5 faults:")
+    text = sample("f", heading="app 7 1.1: 2 cycles:u:") + sample(
+        "g", heading="app 7 1.2: 5 faults:"
+    )
     first = sonde("collapse", input=text)
     assert first.stdout == "app;f 2\n"
     assert "showing only cycles:u" in first.stderr and "faults" in first.stderr
@@ -138,7 +150,9 @@ def test_source_lines(collapse):
 
 
 def test_frames_of_a_damaged_heading_join_no_other_sample(sonde):
-    result = sonde("collapse", input=sample("f") + sample("g", heading="what is this") + sample("h"))
+    result = sonde(
+        "collapse", input=sample("f") + sample("g", heading="what is this") + sample("h")
+    )
     assert result.stdout == "app;f 1\napp;h 1\n"
     assert "2 lines were not understood" in result.stderr and "'what is this'" in result.stderr
 
@@ -168,12 +182,26 @@ def perf_script(compiled, tmp_path_factory):
     return lambda *flags: subprocess.check_output(["perf", "script", "-i", data, *flags], text=True)
 
 
-@pytest.mark.parametrize("flags", [[], ["-G"], ["--ns", "-F+pid,+misc"], ["--show-task-events", "--header"], ["-F-time"], ["-G", "-F-dso"], ["-Fcomm,tid,ip,sym"], ["-G", "-F-event,-period"]])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["-G"],
+        ["--ns", "-F+pid,+misc"],
+        ["--show-task-events", "--header"],
+        ["-F-time"],
+        ["-G", "-F-dso"],
+        ["-Fcomm,tid,ip,sym"],
+        ["-G", "-F-event,-period"],
+    ],
+)
 def test_real_text_gives_perfs_own_count(sonde, perf_script, flags):
     leaves = Counter(perf_script("-G", "-F", "ip,sym").split()[1::2])
     result = sonde("collapse", "--metric", "samples", input=perf_script(*flags))
     lines = [line.rsplit(" ", 1) for line in result.stdout.splitlines()]
-    assert sum(int(count) for stack, count in lines if stack.endswith(";outer")) == leaves["outer"] > 0
+    assert (
+        sum(int(count) for stack, count in lines if stack.endswith(";outer")) == leaves["outer"] > 0
+    )
     assert sum(int(count) for _, count in lines) == leaves.total()
     assert not result.stderr
 
@@ -182,6 +210,8 @@ def test_inlined_calls_are_found_in_the_program(collapse, perf_script):
     text = perf_script("--no-inline")
     assert ";inner" not in collapse(text)
     assert ";main;outer;inner " in collapse(text, "--inline")
-    assert ";main:inlined_loop.c:19;outer:inlined_loop.c:14;inner:inlined_loop.c:" in collapse(text, "--inline", "--context")
+    assert ";main:inlined_loop.c:19;outer:inlined_loop.c:14;inner:inlined_loop.c:" in collapse(
+        text, "--inline", "--context"
+    )
     rebuilt = text.replace(" outer+", " other+")
     assert collapse(rebuilt, "--inline").count(";other ") == 1

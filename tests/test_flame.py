@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 FLAMEGRAPH_PL = shutil.which("flamegraph.pl") or "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+PALETTES = "hot mem io wakeup chain java js perl red green blue aqua yellow purple orange kind"
 STACKS = "main;work;hot 600\nmain;work 200\nmain;idle 200\n"
 CHANGES = "main;grew 100 400\nmain;shrank 400 200\nmain;same 400 400\nmain;gone;deep 250 0\n"
 
@@ -59,7 +60,9 @@ def test_widths_follow_weights(named):
     assert frames["all"].figures == "1,000 samples, 100%"
 
 
-@pytest.mark.parametrize("flags", [[], ["--reverse"], ["--inverted"], ["--total=40000"], ["--minwidth=9"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--reverse"], ["--inverted"], ["--total=40000"], ["--minwidth=9"]]
+)
 def test_frames_lie_where_flamegraph_pl_puts_them(draw, flags):
     if not Path(FLAMEGRAPH_PL).exists():
         pytest.skip("flamegraph.pl is not installed")
@@ -74,7 +77,9 @@ def test_frames_lie_where_flamegraph_pl_puts_them(draw, flags):
     def arrange(svg):
         frames = frames_of(svg)
         base = next(frame.y for frame in frames if frame.name == "all")
-        return sorted((frame.y - base, frame.x, frame.width, frame.name, frame.figures) for frame in frames)
+        return sorted(
+            (frame.y - base, frame.x, frame.width, frame.name, frame.figures) for frame in frames
+        )
 
     for ours, theirs in zip(arrange(draw(text, *flags)), arrange(perl), strict=True):
         assert ours[:3] == pytest.approx(theirs[:3], abs=0.11)
@@ -83,7 +88,8 @@ def test_frames_lie_where_flamegraph_pl_puts_them(draw, flags):
 
 
 def test_perf_text_gives_what_collapsing_it_first_does(sonde, draw):
-    text = "x 1 1.0: 300 cycles:\n\t1 f(int) (/x)\n\t2 main (/x)\n\nx 1 1.1: 100 cycles:\n\t2 main (/x)\n"
+    text = "x 1 1.0: 300 cycles:\n\t1 f(int) (/x)\n\t2 main (/x)\n\n"
+    text += "x 1 1.1: 100 cycles:\n\t2 main (/x)\n"
     direct = frames_of(draw(text, "--countname=samples", "--color=hot"))
     assert direct == frames_of(draw(sonde("collapse", input=text).stdout))
     assert (direct[-1].name, direct[-1].figures) == ("f", "300 samples, 75.00%")
@@ -138,7 +144,11 @@ def leaning(frame):
 
 def test_two_counts_give_a_differential_graph(named):
     frames = named(CHANGES, "--width=1020")
-    assert [leaning(frames[name]) for name in ("grew", "shrank", "same")] == ["red", "blue", "neither"]
+    assert [leaning(frames[name]) for name in ("grew", "shrank", "same")] == [
+        "red",
+        "blue",
+        "neither",
+    ]
     assert (frames["grew"].width, frames["grew"].figures) == (400, "400 samples, 40.00%; +30.00%")
     assert "gone" not in frames
     negated = named(CHANGES, "--negate")["grew"]
@@ -164,10 +174,14 @@ def test_marks_steer_colours_and_are_hidden(named):
     assert max(frames["-"].colour) - min(frames["-"].colour) < 16
 
 
-@pytest.mark.parametrize("palette", "hot mem io wakeup chain java js perl red green blue aqua yellow purple orange kind".split())
+@pytest.mark.parametrize("palette", PALETTES.split())
 def test_every_palette_is_light_enough_for_its_labels(named, palette):
-    for frame in named("main;A::b;c_[k];d_[j];e_[i];f_[w];Perl_g;/h.js:1 500\n", "--colors", palette).values():
-        assert sum(part * weight for part, weight in zip(frame.colour, (3, 6, 1), strict=True)) > 1300
+    for frame in named(
+        "main;A::b;c_[k];d_[j];e_[i];f_[w];Perl_g;/h.js:1 500\n", "--colors", palette
+    ).values():
+        assert (
+            sum(part * weight for part, weight in zip(frame.colour, (3, 6, 1), strict=True)) > 1300
+        )
 
 
 def test_colours_are_stable_unless_random(draw):
@@ -184,14 +198,18 @@ def test_colours_are_kept_in_a_file(sonde, named):
 
 
 def test_attributes_by_name(sonde, draw):
-    (sonde.folder / "names").write_text('hot\thref=hot.html?a&b\ttitle=<Hot>\tid=h\tg_extra=opacity="0.5"\n')
+    (sonde.folder / "names").write_text(
+        'hot\thref=hot.html?a&b\ttitle=<Hot>\tid=h\tg_extra=opacity="0.5"\n'
+    )
     link = ElementTree.fromstring(draw(STACKS, "--nameattr", "names")).find(".//{*}a")
     assert link.attrib == {"href": "hot.html?a&b", "target": "_top"}
     assert link[0].attrib == {"id": "h", "opacity": "0.5"}
     assert link.findtext(".//{*}title") == "<Hot>"
 
 
-@pytest.mark.parametrize("field", ["href= JavaScript:go()", 'g_extra=onclick="go()"', "a_extra=><script>", "colour=red"])
+@pytest.mark.parametrize(
+    "field", ["href= JavaScript:go()", 'g_extra=onclick="go()"', "a_extra=><script>", "colour=red"]
+)
 def test_attributes_that_are_refused(sonde, field):
     (sonde.folder / "names").write_text(f"\nhot\t{field}\n")
     assert "names, line 2" in sonde("flame", "--nameattr=names", input=STACKS, status=1).stderr
@@ -200,7 +218,10 @@ def test_attributes_that_are_refused(sonde, field):
 @pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1"])
 def test_text_stays_text(sonde, encoding):
     name = "</script>]]>--><img onerror='x'>&\"é😀"
-    flags = [f"--{flag}={name}" for flag in "title subtitle notes countname nametype fonttype".split()]
+    flags = [
+        f"--{flag}={name}"
+        for flag in ("title", "subtitle", "notes", "countname", "nametype", "fonttype")
+    ]
     data = f"{name}\x1b".encode() + b"\xff 500\n"
     svg = sonde("flame", *flags, "--encoding", encoding, input=data, text=False).stdout
     assert ElementTree.fromstring(svg).findtext("{*}text[@id='title']") == name
@@ -209,10 +230,24 @@ def test_text_stays_text(sonde, encoding):
 
 
 def test_a_label_is_cut_between_characters(named):
-    assert named("é" * 50 + " 500\n", "--width=100", "--fontsize=10", "--fontwidth=1")["é" * 50].label == "éééééé.."
+    assert (
+        named("é" * 50 + " 500\n", "--width=100", "--fontsize=10", "--fontwidth=1")["é" * 50].label
+        == "éééééé.."
+    )
 
 
-@pytest.mark.parametrize("flag", ["--width=5", "--height=0", "--fontsize=-1", "--minwidth=wide", "--factor=0", "--bgcolors=#12", '--encoding="'])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--width=5",
+        "--height=0",
+        "--fontsize=-1",
+        "--minwidth=wide",
+        "--factor=0",
+        "--bgcolors=#12",
+        '--encoding="',
+    ],
+)
 def test_bad_values(sonde, flag):
     result = sonde("flame", flag, input=STACKS, status=1)
     assert flag.split("=")[0] + " takes" in result.stderr and not result.stdout

@@ -1,13 +1,14 @@
 """What the script of a flame graph does in a browser."""
 
 import pytest
+
 from browser import browser, chromium  # noqa: F401
 
 selenium = pytest.importorskip("selenium.webdriver")
 
 STACKS = "main;work;hot;hot 60000\nmain;work 19999\nmain;work;rare;Hot 1\nmain;idle 20000\n"
-SHOWN = """return [...document.querySelectorAll("#frames g:not(.hidden)")].map((frame) =>
-    [frame.querySelector("text").textContent, frame.querySelector("rect"), frame.classList.value])"""
+SHOWN = """return [...document.querySelectorAll("#frames g:not(.hidden)")].map((g) =>
+    [g.querySelector("text").textContent, g.querySelector("rect"), g.classList.value])"""
 
 
 class Page:
@@ -18,13 +19,17 @@ class Page:
         return next(rect for label, rect, _ in self.driver.execute_script(SHOWN) if label == name)
 
     def labels(self, style=""):
-        return sorted(label for label, _, styles in self.driver.execute_script(SHOWN) if style in styles)
+        return sorted(
+            label for label, _, styles in self.driver.execute_script(SHOWN) if style in styles
+        )
 
     def share(self, name):
         return round(self.frame(name).rect["width"] / self.frame("all").rect["width"], 2)
 
     def text(self, element):
-        return self.driver.execute_script("return document.getElementById(arguments[0]).textContent", element)
+        return self.driver.execute_script(
+            "return document.getElementById(arguments[0]).textContent", element
+        )
 
     def act(self):
         return selenium.ActionChains(self.driver, duration=0)
@@ -81,7 +86,9 @@ def test_a_search_counts_narrow_frames_or_says_that_it_cannot(show):
     page = show(text)
     page.press("/", "lock")
     assert page.text("matched") == "Matched: 4.00%"
-    page.act().key_down(selenium.Keys.CONTROL).send_keys("i").key_up(selenium.Keys.CONTROL).perform()
+    page.act().key_down(selenium.Keys.CONTROL).send_keys("i").key_up(
+        selenium.Keys.CONTROL
+    ).perform()
     assert page.text("matched") == "Matched: 100.00%"
     page = show(text, "--minwidth=1")
     page.press("/", "lock")

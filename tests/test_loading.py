@@ -49,7 +49,10 @@ Sampling at 49 Hertz of all threads by user + kernel stack... Hit Ctrl-C to end.
 TEXTS = {
     "folded": ("main;b 2\nmain;a 1\nmain;b 3\n", "main;a 1\nmain;b 5\n"),
     "perf": ("x 1 1.0: 2 cycles:\n\t10 a (/x)\n\t20 main (/x)\n\n", "x;main;a 2\n"),
-    "dtrace": (DTRACE, "bash;bash`main;libc.so.1`read;unix`copyout 42\nunix`0xfffffffffb800c91 3\n"),
+    "dtrace": (
+        DTRACE,
+        "bash;bash`main;libc.so.1`read;unix`copyout 42\nunix`0xfffffffffb800c91 3\n",
+    ),
     "bpftrace": (BPFTRACE, "cat;schedule 1\nidle 2\nmy_app;0x7f3a;read;ksys_read;vfs_read 5\n"),
     "bcc": (BCC, "my_app;main;vfs_read 9\n"),
 }
@@ -111,10 +114,23 @@ def test_folded_stacks(sonde, text, expected):
     assert sonde("export", "--format", "folded", "-", input=text).stdout == expected
 
 
+def test_several_files_are_added_up(sonde):
+    files = {"a": "f(int) 1.5\n", "b": "f(int) 2\ng 1\n", "pair": "f 1 2\n", "c": TEXTS["perf"][0]}
+    for name, text in files.items():
+        (sonde.folder / name).write_text(text)
+    assert sonde("collapse", "a", "b").stdout == "f(int) 3.5\ng 1\n"
+    assert sonde("collapse", "c", "c").stdout == "x;main;a 4\n"
+    for other in ("pair", "c"):
+        assert "cannot be added up" in sonde("collapse", "a", other, status=1).stderr
+
+
 def test_rejected_lines_are_counted_and_the_first_is_shown(sonde):
     result = sonde("collapse", input="a;b 1\na;\x1bc many\na;d -2\na;e 2\n")
     assert result.stdout == "a;b 1\na;e 2\n"
-    assert r"2 lines were not understood and are left out; the first is 'a;\x1bc many'" in result.stderr
+    assert (
+        r"2 lines were not understood and are left out; the first is 'a;\x1bc many'"
+        in result.stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -144,7 +160,9 @@ def test_a_missing_file_and_a_folder(sonde):
     assert "Is a directory" in sonde("collapse", ".", status=1).stderr
 
 
-@pytest.mark.parametrize(("start", "words"), [(b"", "500 times its size"), (b"a;b 1\n" * 9, "64 MiB")])
+@pytest.mark.parametrize(
+    ("start", "words"), [(b"", "500 times its size"), (b"a;b 1\n" * 9, "64 MiB")]
+)
 def test_a_small_file_that_unpacks_to_a_huge_one(sonde, start, words):
     member = zlib.compress(bytes(2**24), wbits=31)
     (sonde.folder / "in").write_bytes(gzip.compress(start) + member * 600)

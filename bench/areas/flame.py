@@ -32,7 +32,7 @@ SPEED = Figure("speed", "{:.0f} MiB/s".format, more_is_better=True)
 
 WORDS = """alloc append buffer cache check commit decode entry find flush frame hash index insert
     lock lookup merge node page parse queue read record request scan sort table update value
-    write""".split()
+    write"""
 LAYERS = 24
 THREADS = ["server", "io worker", "compactor", "gc"]
 
@@ -48,7 +48,7 @@ class Program:
         self.odds = list(accumulate(1 / rank**2.5 for rank in range(1, 7)))
 
     def make_name(self, layer: int) -> str:
-        first, second, third, fourth = self.random.sample(WORDS, 4)
+        first, second, third, fourth = self.random.sample(WORDS.split(), 4)
         if layer >= 16 or self.random.random() < 0.3:
             return f"{first}_{second}_{third}"
         arguments = self.random.choice(["", "", f"<std::vector<{fourth}, std::allocator<char> > >"])

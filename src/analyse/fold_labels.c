@@ -14,7 +14,7 @@ void fold_labeller_deinit(struct fold_labeller *labeller)
     buffer_deinit(&labeller->escaped);
 }
 
-static void replace(struct buffer *text, char unwanted, char wanted)
+static void replace(struct buffer *text, uint8_t unwanted, uint8_t wanted)
 {
     FOR_EACH (byte, text)
         if (*byte == unwanted)

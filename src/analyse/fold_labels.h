@@ -58,4 +58,4 @@ void fold_labeller_deinit(struct fold_labeller *labeller);
 
 struct fold_thread fold_label_thread(struct fold_labeller *labeller, track_id track);
 // Where in `labels` those of a frame are: that of its function, then those inlined into it.
-struct fold_span fold_label_frame(struct fold_labeller *labeller, frame_id frame, bool is_java);
+struct fold_span fold_label_frame(struct fold_labeller *labeller, frame_id id, bool is_java);

@@ -17,15 +17,16 @@ static struct error *run(struct invocation *invocation)
 const struct command collapse_command = {
     .name = "collapse",
     .summary = "print folded stacks, a line for each",
-    .operands = "[FILE]",
+    .operands = "[FILE...]",
     .description =
         "Prints `thread;outermost;...;innermost WEIGHT` for each distinct stack, in byte order, "
         "with C++ parameter lists left out. It replaces stackcollapse-perf.pl, and also reads "
         "recordings and every other format that sonde knows.\n\n"
-        "With no FILE it reads standard input if that is a pipe or a file, and "
+        "Several files are added up. With no FILE it reads standard input if that is a pipe or a "
+        "file, and "
         "else " DEFAULT_RECORDING ".",
     .single_dash_names = true,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .settings_size = sizeof(struct settings),
     .groups = (const struct option_group[]){FOLDING_GROUPS(struct settings, folding), {0}},
     .examples =

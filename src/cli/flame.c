@@ -65,7 +65,8 @@ static void mention_doubts(const struct folding *folding, const struct flame_opt
 {
     const struct fold_source *source = &folding->source;
     struct profile *profile = source->profile;
-    double sum = units_real(profile, source->metric, weights_total(source->weights, source->metric));
+    double sum =
+        units_real(profile, source->metric, weights_total(source->weights, source->metric));
     if (options->total && options->total < sum)
         say("--total %.15g is ignored, since the counts add up to %.15g", options->total, sum);
     metric_id samples = profile_find_metric(profile, "samples");
@@ -99,15 +100,15 @@ static struct error *run(struct invocation *invocation)
 const struct command flame_command = {
     .name = "flame",
     .summary = "draw a flame graph as an SVG",
-    .operands = "[FILE]",
+    .operands = "[FILE...]",
     .description =
         "Draws a recording, folded stacks or any other format that sonde knows. In a browser, a "
         "click zooms and / searches. It replaces flamegraph.pl and takes its flags. Folded stacks "
         "with two counts on each line give a differential graph.\n\n"
-        "With no FILE it reads standard input if that is a pipe or a file, and else "
-        DEFAULT_RECORDING ".",
+        "Several files are added up. With no FILE it reads standard input if that is a pipe or a "
+        "file, and else " DEFAULT_RECORDING ".",
     .single_dash_names = true,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .settings_size = sizeof(struct settings),
     .defaults = &(const struct settings){.flame = FLAME_DEFAULTS},
     .groups = (const struct option_group[]){{"Shape", shape_options},

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/folded.h"
 #include "formats/perf_script_events.h"
+#include "profile/merge.h"
 
 #define FIELD(name) offsetof(struct folding_options, name)
 
@@ -37,6 +38,58 @@ static bool input_is_redirected(void)
 {
     struct stat status;
     return fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+}
+
+struct parts {
+    VECTOR_FIELDS(struct merge_source);
+};
+
+static void parts_deinit(struct parts *parts)
+{
+    FOR_EACH (part, parts)
+        profile_destroy(part->profile);
+    vector_deinit(parts);
+}
+
+static const char *default_metric_name(const struct profile *profile)
+{
+    return profile_text(profile, profile->metrics.items[profile_default_metric(profile)].name);
+}
+
+static bool can_be_added(const struct profile *a, const struct profile *b)
+{
+    return folded_style(a) == folded_style(b) && !folded_baseline(a, 0) == !folded_baseline(b, 0) &&
+           strcmp(default_metric_name(a), default_metric_name(b)) == 0;
+}
+
+static struct error *load_several(struct reading *reading, const struct reading_options *options,
+                                  char **paths)
+{
+    CLEANUP(parts_deinit) struct parts parts = {0};
+    for (; *paths; paths++) {
+        TRY(reading_load(reading, options, *paths));
+        vector_push(&parts, {TAKE(reading->profile), reading->name});
+        if (!can_be_added(parts.items->profile, vector_last(&parts)->profile))
+            return error_create("%s and %s cannot be added up: they differ in format or in what "
+                                "they count",
+                                parts.items->name, reading->name);
+    }
+    reading->name = "the input";
+    reading->profile = profile_create();
+    return profile_merge(reading->profile, parts.items, parts.count);
+}
+
+static struct error *open_inputs(struct reading *reading, const struct reading_options *options,
+                                 const struct invocation *invocation)
+{
+    char **paths = invocation->operands;
+    if (!*paths && !options->input && input_is_redirected())
+        return reading_open(reading, options, "-");
+    if (invocation->operand_count < 2 || options->input)
+        return reading_open(reading, options, *paths);
+    TRY(reading_open_output(reading, options->output, (const char *const *)paths));
+    TRY(load_several(reading, options, paths));
+    return reading_select(reading, options);
 }
 
 static void mention_other_events(const struct reading *reading)
@@ -83,10 +136,7 @@ struct error *folding_open(struct folding *folding, const struct folding_options
     if (options->event && reading.metric)
         return error_create("--event-filter and --metric both choose the weight; give one");
     reading.metric = reading.metric ?: options->event;
-    const char *path = invocation->operands[0];
-    if (!path && !reading.input && input_is_redirected())
-        path = "-";
-    TRY(reading_open(&folding->reading, &reading, path));
+    TRY(open_inputs(&folding->reading, &reading, invocation));
     if (!reading.metric)
         mention_other_events(&folding->reading);
     struct profile *profile = folding->reading.profile;

@@ -24,7 +24,7 @@ struct folding {
     struct fold_source source;
 };
 
-// With no file named, it reads standard input if that is a pipe or a file.
+// Several files are added up. With none, it reads standard input if that is a pipe or a file.
 MUST_USE struct error *folding_open(struct folding *folding, const struct folding_options *options,
                                     const struct invocation *invocation);
 void folding_deinit(struct folding *folding);

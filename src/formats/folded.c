@@ -105,8 +105,9 @@ static frame_id frame_named(struct importer *importer, struct slice text)
     vector_extend(&importer->frame_of_name, name + 1);
     frame_id *frame = &importer->frame_of_name.items[name];
     if (!*frame)
-        *frame = profile_plain_frame(importer->profile,
-                                     (struct function){.name = name, .flags = function_flags_of_name(text)});
+        *frame = profile_plain_frame(
+            importer->profile,
+            (struct function){.name = name, .flags = function_flags_of_name(text)});
     return *frame;
 }
 
@@ -144,7 +145,8 @@ static struct error *parse_stack(struct importer *importer, struct slice frames,
         name.end = name.end ?: frames.end;
         at += slice_length(name) + 1;
         if (!slice_is_empty(name))
-            *stack = stack_path_call(&importer->calls, importer->profile, *stack, frame_named(importer, name));
+            *stack = stack_path_call(&importer->calls, importer->profile, *stack,
+                                     frame_named(importer, name));
         vector_push(&importer->path, {at - 1, *stack});
     }
     return NULL;

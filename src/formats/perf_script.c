@@ -35,7 +35,7 @@ struct importer {
     struct line_cache chain_lines;
     VECTOR(struct source_line) sources;
     struct string_table thread_texts;
-    VECTOR(track_id) threads;        // by thread text
+    VECTOR(track_id) threads; // by thread text
     TABLE(struct known_track) tracks;
 
     struct fact sample; // the one being read, if it has weights
@@ -124,7 +124,8 @@ static void place_last_frame(struct importer *importer, struct source_line sourc
             script_place_frame(importer->profile, *vector_last(frames), source.file, source.line);
 }
 
-static inline bool take_keyed_line(struct importer *importer, struct slice line, struct line_key key)
+static inline bool take_keyed_line(struct importer *importer, struct slice line,
+                                   struct line_key key)
 {
     uint32_t meaning = line_cache_find(&importer->chain_lines, key)->meaning;
     if (UNLIKELY(!meaning)) {
@@ -152,9 +153,9 @@ static bool take_batch(struct importer *importer)
     struct slice *rest = &importer->lines->rest, batch[BATCH_SIZE];
     struct line_key keys[BATCH_SIZE];
     size_t count = 0;
-    for (const char *at = rest->start, *newline; count < BATCH_SIZE && at != rest->end &&
-                                                 *at == '\t' &&
-                                                 (newline = memchr(at, '\n', rest->end - at));
+    for (const char *at = rest->start, *newline;
+         count < BATCH_SIZE && at != rest->end && *at == '\t' &&
+         (newline = memchr(at, '\n', rest->end - at));
          at = newline + 1) {
         batch[count] = (struct slice){at, newline};
         keys[count] = line_cache_key(&importer->chain_lines, batch[count]);
@@ -176,9 +177,10 @@ static bool take_record(struct importer *importer, const struct script_heading *
     if (slice_take(&rest, "PERF_RECORD_LOST lost ") && slice_to_number(rest, 10, &lost)) {
         struct profile *profile = importer->profile;
         struct weight weight = {profile_metric(profile, "samples"), MIN(lost, UINT32_MAX)};
-        profile_add(profile, &(struct fact){FACT_LOSS, .time = heading->time,
-                                            .name = profile_string(profile, "perf's buffer was full"),
-                                            .weights = &weight, .weight_count = 1});
+        profile_add(profile,
+                    &(struct fact){FACT_LOSS, .time = heading->time,
+                                   .name = profile_string(profile, "perf's buffer was full"),
+                                   .weights = &weight, .weight_count = 1});
         return true;
     }
     return slice_starts_with(rest, "PERF_RECORD_") ||
@@ -192,9 +194,10 @@ static struct error *begin_sample(struct importer *importer, const struct script
         return NULL;
     importer->sample.track = find_thread(importer, heading->thread);
     importer->sample.time = heading->time;
-    bool has_frame = script_starts_with_frame(heading->rest) && take_chain_line(importer, heading->rest);
-    struct script_occurrence occurrence = {heading->event, heading->period,
-                                           !has_frame && !slice_is_empty(slice_trim(heading->rest))};
+    bool has_frame =
+        script_starts_with_frame(heading->rest) && take_chain_line(importer, heading->rest);
+    struct script_occurrence occurrence = {
+        heading->event, heading->period, !has_frame && !slice_is_empty(slice_trim(heading->rest))};
     return script_events_weigh(&importer->events, importer->profile, occurrence, importer->weights,
                                &importer->sample.weight_count);
 }

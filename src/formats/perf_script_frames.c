@@ -50,7 +50,8 @@ static site_id named_site(struct profile *profile, module_id module, struct slic
         struct slice name = {symbol.start, arrow ?: symbol.end};
         if (slice_is_empty(name) || slice_ends_with(name, "operator"))
             name = symbol;
-        struct function function = {line_string(profile, name), module, .flags = function_flags_of_name(name)};
+        struct function function = {line_string(profile, name), module,
+                                    .flags = function_flags_of_name(name)};
         site = profile_site(profile, (struct site){site, profile_function(profile, function)});
         symbol.start = name.end;
         slice_take(&symbol, "->");

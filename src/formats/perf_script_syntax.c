@@ -213,7 +213,8 @@ enum script_style script_survey(struct slice text)
     size_t timed = 0, seen = 0;
     for (struct slice line; seen < 200 && lines_next(&lines, &line);) {
         struct script_heading heading;
-        if (slice_is_empty(slice_trim(line)) || slice_starts_with(line, "# ") || slice_is(line, "#"))
+        if (slice_is_empty(slice_trim(line)) || slice_starts_with(line, "# ") ||
+            slice_is(line, "#"))
             continue;
         seen++;
         if (script_parse_heading(line, &heading)) {

@@ -39,7 +39,11 @@ bool script_starts_with_frame(struct slice rest);
 bool script_parse_frame(struct slice line, struct script_frame *frame);
 bool script_parse_source(struct slice line, struct script_source *source);
 
-enum script_style { SCRIPT_NO_HEADINGS, SCRIPT_FULL_HEADINGS, SCRIPT_BARE_HEADINGS };
+enum script_style {
+    SCRIPT_NO_HEADINGS,
+    SCRIPT_FULL_HEADINGS,
+    SCRIPT_BARE_HEADINGS
+};
 
 // By the first heading that has a frame in it or below it, or else by most lines being headings.
 enum script_style script_survey(struct slice text);

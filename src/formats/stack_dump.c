@@ -138,9 +138,8 @@ static struct error *take_map_line(struct importer *importer, struct slice line)
     struct slice keys = line, name;
     uint64_t value;
     bool opens = take_opening(&keys, &name), closes = drop_closing(&keys, &value);
-    bool has_empty_stack =
-        slice_is_empty(keys) || slice_starts_with(keys, ", ") || slice_ends_with(keys, ",") ||
-        slice_ends_with(keys, ", ");
+    bool has_empty_stack = slice_is_empty(keys) || slice_starts_with(keys, ", ") ||
+                           slice_ends_with(keys, ",") || slice_ends_with(keys, ", ");
     if (opens)
         abandon_entry(importer);
     if (opens ? closes && !has_empty_stack : !importer->map) {
@@ -223,7 +222,8 @@ static bool recognises(struct bytes input)
             return true;
         if (take_opening(&text, &name) && slice_is_empty(text))
             return true;
-        follows_frame = is_indented && !is_count && !slice_ends_with(text, ",") && !slice_ends_with(text, "[");
+        follows_frame =
+            is_indented && !is_count && !slice_ends_with(text, ",") && !slice_ends_with(text, "[");
         unindented += !is_indented;
     }
     return false;

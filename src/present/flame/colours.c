@@ -105,9 +105,9 @@ static void add_kinds_to_legend(struct flame_colours *colours, const bool *is_pr
     };
     for (enum code_kind kind = 0; kind < CODE_KINDS; kind++)
         if (is_present[kind] && meanings[kind])
-            vector_push(&colours->legend,
-                        {meanings[kind],
-                         palette_colour(PALETTE_KIND, (struct flame_name){""}, kind, 0.5)});
+            vector_push(
+                &colours->legend,
+                {meanings[kind], palette_colour(PALETTE_KIND, (struct flame_name){""}, kind, 0.5)});
 }
 
 static void colour_by_name(struct flame_colours *colours, const struct flame_layout *layout,

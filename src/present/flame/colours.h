@@ -24,7 +24,8 @@ struct flame_colours {
 };
 
 // Fills zeroed colours, and brings the file of `palette_path` up to date.
-MUST_USE struct error *flame_colour(struct flame_colours *colours, const struct flame_layout *layout,
+MUST_USE struct error *flame_colour(struct flame_colours *colours,
+                                    const struct flame_layout *layout,
                                     const struct flame_subject *subject,
                                     const struct flame_options *options);
 void flame_colours_deinit(struct flame_colours *colours);

@@ -26,7 +26,8 @@ static struct error *check_range(const char *flag, double value, double least, d
 // The picture is in ASCII unless it is in UTF-8, so any encoding that includes ASCII will do.
 static struct error *check_encoding(const char *name)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     if (*name >= 'A' && !name[strspn(name, allowed)] && !strcasestr(name, "UTF-16") &&
         !strcasestr(name, "UTF-32"))
         return NULL;
@@ -41,6 +42,8 @@ static struct error *check_options(const struct flame_options *options)
     TRY(check_range("fontwidth", options->font_width, 0.01, 10));
     TRY(check_range("factor", options->factor, 1e-18, 1e18));
     TRY(check_range("total", options->total, 0, 9e18));
+    if (options->is_chart && options->shows_vanished)
+        return error_create("--vanished has no place in a --flamechart; give one of them");
     return check_encoding(options->encoding);
 }
 

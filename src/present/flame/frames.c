@@ -15,7 +15,8 @@ static void add_hundredths(struct buffer *into, double value)
     if (value < 0 && hundredths)
         buffer_add_byte(into, '-');
     buffer_add_decimal(into, hundredths / 100);
-    const char fraction[] = {'.', (char)('0' + hundredths / 10 % 10), (char)('0' + hundredths % 10)};
+    const char fraction[] = {'.', (char)('0' + hundredths / 10 % 10),
+                             (char)('0' + hundredths % 10)};
     buffer_add(into, fraction, sizeof fraction);
 }
 
@@ -127,7 +128,8 @@ static void write_shape(const struct flame_picture *picture, const struct flame_
     const struct flame_options *options = &picture->options;
     double scale = (options->width - 2 * FLAME_MARGIN) / (double)picture->layout.extent;
     double left = FLAME_MARGIN + (double)box->start * scale, width = (double)box->weight * scale;
-    double top = picture->root_top + (options->inverted ? 1 : -1) * options->row_height * box->depth;
+    double top =
+        picture->root_top + (options->inverted ? 1 : -1) * options->row_height * box->depth;
     struct buffer *text = &picture->output->text;
     add_length(text, "<rect x=\"", left);
     add_length(text, " y=\"", top);

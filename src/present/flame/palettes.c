@@ -34,8 +34,8 @@ static bool holds(struct flame_name name, const char *part)
 
 static bool is_java_method(struct flame_name name)
 {
-    static const char *const packages[] = {"java/", "javax/", "jdk/", "sun/", "org/",
-                                           "com/",  "net/",   "io/"};
+    static const char *const packages[] = {"java/", "javax/", "jdk/", "sun/",
+                                           "org/",  "com/",   "net/", "io/"};
     for (size_t i = 0; i < ARRAY_LENGTH(packages); i++)
         if (text_starts_with(name.text + (*name.text == 'L'), packages[i]))
             return true;
@@ -70,7 +70,7 @@ static struct family family_of(enum flame_palette palette, struct flame_name nam
                                enum code_kind kind)
 {
     const struct family by_kind[CODE_KINDS] = {
-        [CODE_PROGRAM] = coral, [CODE_LIBRARY] = gold, [CODE_KERNEL] = blue, [CODE_GPU] = purple,
+        [CODE_PROGRAM] = coral,   [CODE_LIBRARY] = gold, [CODE_KERNEL] = blue,  [CODE_GPU] = purple,
         [CODE_GENERATED] = green, [CODE_UNKNOWN] = grey, [CODE_THREAD] = slate,
     };
     const struct family plain[] = {
@@ -130,8 +130,10 @@ bool palette_parse_colour(const char *text, uint32_t *colour)
     if (!text_starts_with(text, "rgb("))
         return false;
     text += strlen("rgb(");
-    return parse_channel(&text, ',', colour) && parse_channel(&text, ',', colour) &&
-           parse_channel(&text, ')', colour) && !*text;
+    for (const char *after = ",,)"; *after; after++)
+        if (!parse_channel(&text, *after, colour))
+            return false;
+    return !*text;
 }
 
 struct error *palette_background(const char *name, enum flame_palette palette, uint32_t *colour)
@@ -142,9 +144,9 @@ struct error *palette_background(const char *name, enum flame_palette palette, u
     } backgrounds[] = {{"yellow", 0xfdf9e3}, {"blue", 0xeef3fd}, {"green", 0xeff8ee},
                        {"grey", 0xf1f2f4},   {"gray", 0xf1f2f4}, {"white", 0xfdfdfc}};
     if (!name)
-        name = palette == PALETTE_MEM                               ? "green"
+        name = palette == PALETTE_MEM                              ? "green"
                : palette >= PALETTE_IO && palette <= PALETTE_CHAIN ? "blue"
-                                                                    : "white";
+                                                                   : "white";
     for (size_t i = 0; i < ARRAY_LENGTH(backgrounds); i++) {
         *colour = backgrounds[i].colour;
         if (strcmp(name, backgrounds[i].name) == 0)

@@ -5,6 +5,5 @@
 
 // Calls `use` for each line that is not blank. The line has no end, and `use` may change it.
 // An error gets the file's name and the line's number put before it.
-MUST_USE struct error *side_file_read(const char *path,
-                                      struct error *(*use)(void *context, char *line),
-                                      void *context);
+MUST_USE struct error *
+side_file_read(const char *path, struct error *(*use)(void *context, char *line), void *context);
