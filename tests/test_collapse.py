@@ -1,5 +1,6 @@
 """`sonde collapse` on the text of `perf script`."""
 
+import json
 import random
 import shutil
 import subprocess
@@ -155,6 +156,11 @@ def test_frames_of_a_damaged_heading_join_no_other_sample(sonde):
     )
     assert result.stdout == "app;f 1\napp;h 1\n"
     assert "2 lines were not understood" in result.stderr and "'what is this'" in result.stderr
+
+
+def test_lost_samples_are_counted(sonde):
+    report = sonde("report", "--json", "-", input=sample("f") + "app 7 [0] 1.2: PERF_RECORD_LOST lost 3\n")
+    assert json.loads(report.stdout)["quality"]["lost"] == 0.75
 
 
 def test_random_samples_are_summed_and_sorted(collapse):

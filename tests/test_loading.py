@@ -114,6 +114,10 @@ def test_folded_stacks(sonde, text, expected):
     assert sonde("export", "--format", "folded", "-", input=text).stdout == expected
 
 
+def test_a_comparison_with_a_line_of_one_count_is_mentioned(sonde):
+    assert "two numbers" in sonde("collapse", input="Run 2\na 1 2\nb 3 4\n").stderr
+
+
 def test_several_files_are_added_up(sonde):
     files = {"a": "f(int) 1.5\n", "b": "f(int) 2\ng 1\n", "pair": "f 1 2\n", "c": TEXTS["perf"][0]}
     for name, text in files.items():
@@ -139,6 +143,7 @@ def test_rejected_lines_are_counted_and_the_first_is_shown(sonde):
         (b"", "in is empty; expected one of: a sonde recording"),
         (b"\n# nothing\n", "only blank lines and comments"),
         (b"Dear reader,\nsee page 4\nand others.\n", "it starts with 'Dear reader,'"),
+        (b"a;b 1\ra;c 2\r", "end in CR alone"),
         ("a;b 1\n".encode("utf-16"), "UTF-16"),
         (gzip.compress(b"a;b 1\n" * 100)[:-6], "cut short"),
         (b"\x1f\x8b but not gzip", "cannot unpack in"),

@@ -90,13 +90,20 @@ static bool recognises(struct bytes input)
 }
 
 // One line with a single count shows that in `worker 3 10`, the 3 belongs to the name.
-static bool has_two_counts(struct slice text)
+static bool has_two_counts(struct profile *profile, struct slice text)
 {
     struct survey survey = survey_text(text, SIZE_MAX);
     struct slice last = slice_trim(text);
     billionths count;
     bool last_has_one = drop_count(&last, &count) && !drop_count(&last, &count);
-    return survey.counted_twice == survey.counted && !last_has_one;
+    if (survey.counted_twice == survey.counted && !last_has_one)
+        return true;
+    if (survey.counted_twice > 1 && 2 * survey.counted_twice > survey.counted)
+        profile_add_note(profile,
+                         "most lines end in two numbers but some do not, so the first is "
+                         "taken as part of a name",
+                         "for a comparison, give every line two counts");
+    return false;
 }
 
 static frame_id frame_named(struct importer *importer, struct slice text)
@@ -210,7 +217,7 @@ static struct error *import(struct profile *profile, struct lines *lines,
 {
     CLEANUP(importer_deinit)
     struct importer importer = {.profile = profile,
-                                .has_baseline = has_two_counts(lines->rest),
+                                .has_baseline = has_two_counts(profile, lines->rest),
                                 .keep_order = options->keep_order};
     for (struct slice line; lines_next_data(lines, &line);) {
         struct slice frames = line;

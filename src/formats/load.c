@@ -46,6 +46,17 @@ static struct error *explain_unknown(const char *name, struct bytes content)
                         buffer_string(&known));
 }
 
+// Such a text would pass for one long line of folded stacks.
+static struct error *check_line_ends(const char *name, struct bytes head)
+{
+    struct slice text = lines_over(head).rest;
+    slice_drop(&text, "\n");
+    slice_drop(&text, "\r");
+    if (!slice_find(text, "\r") || slice_find(text, "\n") || memchr(head.data, '\0', head.size))
+        return NULL;
+    return error_create("the lines of %s end in CR alone; convert it with `tr '\\r' '\\n'`", name);
+}
+
 // `more` is where the text after `content` comes from, or NULL if that is all.
 static struct error *import(struct profile *profile, const struct format *format,
                             struct bytes content, struct input *more,
@@ -80,6 +91,7 @@ struct error *format_load(const char *path, struct import_options options, struc
 
     OWNED(profile) *loaded = profile_create();
     struct bytes head = without_byte_order_mark(buffer_bytes(&input.window));
+    TRY(check_line_ends(input.name, head));
     const struct format *format = reader_recognises(head) ? NULL : recognise(head);
     TRY(format && format->import_lines ? import(loaded, format, head, &input, &options)
                                        : load_whole(loaded, &input, &options));
