@@ -159,7 +159,9 @@ def test_frames_of_a_damaged_heading_join_no_other_sample(sonde):
 
 
 def test_lost_samples_are_counted(sonde):
-    report = sonde("report", "--json", "-", input=sample("f") + "app 7 [0] 1.2: PERF_RECORD_LOST lost 3\n")
+    report = sonde(
+        "report", "--json", "-", input=sample("f") + "app 7 [0] 1.2: PERF_RECORD_LOST lost 3\n"
+    )
     assert json.loads(report.stdout)["quality"]["lost"] == 0.75
 
 

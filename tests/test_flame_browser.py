@@ -8,7 +8,7 @@ selenium = pytest.importorskip("selenium.webdriver")
 
 STACKS = "main;work;hot;hot 60000\nmain;work 19999\nmain;work;rare;Hot 1\nmain;idle 20000\n"
 SHOWN = """return [...document.querySelectorAll("#frames g:not(.hidden)")].map((g) =>
-    [g.querySelector("text").textContent, g.querySelector("rect"), g.classList.value])"""
+    [g.textContent, g.querySelector("rect"), g.classList.value])"""
 
 
 class Page:
@@ -63,10 +63,11 @@ def test_a_click_zooms_and_the_url_keeps_it(show):
 
 
 def test_zooming_shows_frames_that_were_too_narrow(show):
-    page = show("big 99900\nsmall;a 96\nsmall;b 4\n")
+    page = show("big 99900\nsmall;a 96\nsmall;" + "c;" * 30 + "b 4\n")
     assert len(page.labels()) == 4
     page.press("/", "small", selenium.Keys.ENTER, selenium.Keys.ENTER)
     assert page.share("b") == 0.04
+    assert page.frame("b").rect["y"] > 40  # below the heading
 
 
 def test_a_search_counts_each_sample_once(show):

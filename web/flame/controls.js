@@ -45,8 +45,9 @@ class Controls {
     this.#listen();
     this.#readUrl();
     this.#fitWindow();
+    this.#find();
     this.#point(null);
-    if (!graph.growsDown) scrollTo(0, graph.height);
+    if (!graph.growsDown) scrollTo(0, graph.height + graph.extraHeight);
   }
 
   #listen() {
@@ -73,10 +74,7 @@ class Controls {
       graph.svg.viewBox.baseVal.width = graph.width;
       graph.svg.setAttribute("width", String(graph.width));
     }
-    graph.svg.viewBox.baseVal.height = Math.max(graph.height, innerHeight);
-    graph.svg.setAttribute("height", String(graph.svg.viewBox.baseVal.height));
-    this.#followScroll();
-    this.#find();
+    this.#draw();
   }
 
   #followScroll() {
@@ -89,8 +87,19 @@ class Controls {
     for (const [name, value] of Object.entries(box)) this.overlay.setAttribute(name, String(value));
   }
 
+  #draw() {
+    const { graph } = this;
+    const scrolled = scrollY - graph.lift;
+    graph.draw();
+    graph.svg.viewBox.baseVal.height = Math.max(graph.height + graph.extraHeight, innerHeight);
+    graph.svg.setAttribute("height", String(graph.svg.viewBox.baseVal.height));
+    scrollTo(scrollX, scrolled + graph.lift);
+    this.#followScroll();
+    this.#update();
+  }
+
   #update() {
-    this.graph.draw();
+    this.graph.mark();
     this.unzoom.hidden = !this.graph.zoomed;
     this.matched.textContent = this.words.matched();
     this.#writeUrl();
@@ -101,7 +110,7 @@ class Controls {
     this.graph.zoomed = frame === this.graph.roots[0] ? null : frame;
     this.graph.cursor = this.graph.cursor && frame;
     this.tooltip.hidden = true;
-    this.#update();
+    this.#draw();
   }
 
   get #ignoresCase() {
@@ -125,9 +134,8 @@ class Controls {
 
   #find() {
     const pattern = this.#pattern();
-    const names = new Set(this.graph.frames.flatMap((frame) => (frame.parent ? frame.name : [])));
     this.graph.found = this.search.value
-      ? new Set([...names].filter((name) => pattern.test(name)))
+      ? new Set([...this.graph.names].filter((name) => pattern.test(name)))
       : null;
     this.#update();
   }
@@ -160,12 +168,11 @@ class Controls {
   /** @param {Frame | null | undefined} frame */
   #moveTo(frame) {
     if (!frame) return;
-    this.graph.cursor = frame;
     if (!this.graph.shown.has(frame)) this.#zoom(frame.parent);
     this.graph.cursor = frame;
-    this.graph.draw();
+    this.graph.mark();
     this.#describe(frame);
-    const top = this.graph.topOf(frame.depth);
+    const top = this.graph.topOf(frame.depth) + this.graph.lift;
     if (top < scrollY + 48 || top > scrollY + innerHeight - 48)
       scrollTo(scrollX, top - innerHeight / 2);
   }

@@ -17,6 +17,11 @@
  * @property {string | null} note What --nameattr gives as its tooltip.
  */
 
+/** @param {Set<Frame>} frames */
+function deepestOf(frames) {
+  return [...frames].reduce((deepest, frame) => Math.max(deepest, frame.depth), 0);
+}
+
 export class Graph {
   /** @readonly */
   static NAMESPACE = "http://www.w3.org/2000/svg";
@@ -40,6 +45,11 @@ export class Graph {
     this.#readFrames();
     this.roots = this.frames.filter((frame) => !frame.parent);
     this.shown = new Set(this.frameOfElement.values());
+    this.names = new Set(this.frames.flatMap((frame) => (frame.parent ? frame.name : [])));
+    this.picturedDepth = deepestOf(this.shown);
+    this.extraHeight = 0;
+    /** How far the frames are moved down, to make room above them. */
+    this.lift = 0;
     /** @type {Frame | null} */
     this.zoomed = null;
     /** @type {Frame | null} The one that the keyboard is on. */
@@ -94,10 +104,6 @@ export class Graph {
     const title = element.querySelector("title");
     if (title && "custom" in title.dataset) frame.note = title.textContent;
     title?.remove();
-    if (!element.querySelector("text")) {
-      const text = element.appendChild(document.createElementNS(Graph.NAMESPACE, "text"));
-      text.setAttribute("y", String(this.topOf(frame.depth) + Number(this.settings.labelDrop)));
-    }
     frame.element = element;
     this.frameOfElement.set(element, frame);
     return element;
@@ -145,15 +151,18 @@ export class Graph {
   #place(frame, left, width, isAncestor) {
     const element = frame.element ?? this.#createElement(frame);
     const rect = /** @type {SVGRectElement} */ (element.querySelector("rect"));
-    const text = /** @type {SVGTextElement} */ (element.querySelector("text"));
     rect.setAttribute("x", left.toFixed(2));
     rect.setAttribute("width", (width - Math.min(width / 4, 0.6)).toFixed(2));
-    text.setAttribute("x", (left + Graph.LABEL_INSET).toFixed(2));
-    text.textContent = this.#fit(frame.name, width);
-    element.classList.remove("hidden");
+    element.querySelector("text")?.remove();
+    const label = this.#fit(frame.name, width);
+    if (label) {
+      const text = element.appendChild(document.createElementNS(Graph.NAMESPACE, "text"));
+      text.setAttribute("x", (left + Graph.LABEL_INSET).toFixed(2));
+      text.setAttribute("y", String(this.topOf(frame.depth) + Number(this.settings.labelDrop)));
+      text.textContent = label;
+    }
+    element.classList.toggle("hidden", false);
     element.classList.toggle("ancestor", isAncestor);
-    element.classList.toggle("match", this.found?.has(frame.name) ?? false);
-    element.classList.toggle("cursor", frame === this.cursor);
     this.shown.add(frame);
   }
 
@@ -174,6 +183,22 @@ export class Graph {
     }
     for (const frame of wereShown)
       if (!this.shown.has(frame)) frame.element?.classList.add("hidden");
+    this.#makeRoom();
+  }
+
+  /** The picture has rows only for the frames that it came with. */
+  #makeRoom() {
+    this.extraHeight = Math.max(deepestOf(this.shown) - this.picturedDepth, 0) * this.rowHeight;
+    this.lift = this.growsDown ? 0 : this.extraHeight;
+    this.layer.setAttribute("transform", `translate(0 ${this.lift})`);
+  }
+
+  /** Shows what the search found and where the cursor is. */
+  mark() {
+    for (const frame of this.shown) {
+      frame.element?.classList.toggle("match", this.found?.has(frame.name) ?? false);
+      frame.element?.classList.toggle("cursor", frame === this.cursor);
+    }
     this.layer.classList.toggle("searching", this.found !== null);
   }
 

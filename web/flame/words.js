@@ -77,7 +77,8 @@ export class Words {
     if (!this.graph.found) return "";
     const { zoomed } = this.graph;
     const weight = this.graph.outermostMatches().reduce((sum, frame) => sum + frame.weight, 0);
-    const bound = "isPartial" in this.settings ? "at least " : "";
+    const bound =
+      "isPartial" in this.settings && weight < (zoomed?.weight ?? this.total) ? "at least " : "";
     return `Matched: ${bound}${this.share(weight, zoomed?.weight)}${zoomed ? " of the zoom" : ""}`;
   }
 }

@@ -55,10 +55,10 @@ static double heading_height(const struct flame_picture *picture)
 
 static void measure(struct flame_picture *picture)
 {
-    // Frames that appear by zooming need their rows too.
     uint32_t deepest = 0;
     FOR_EACH (box, &picture->layout.boxes)
-        deepest = MAX(deepest, box->depth);
+        if (flame_box_is_drawn(&picture->layout, box))
+            deepest = MAX(deepest, box->depth);
     double row_height = picture->options.row_height, top = heading_height(picture);
     picture->root_top = picture->options.inverted ? top : top + deepest * row_height;
     picture->height = top + (deepest + 1) * row_height + FOOT_HEIGHT;
