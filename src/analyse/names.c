@@ -1,6 +1,7 @@
 #include "analyse/names.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "base/text.h"
 
@@ -137,6 +138,12 @@ const char *module_name(const struct profile *profile, module_id module)
 const char *metric_name(const struct profile *profile, metric_id metric)
 {
     return profile_text(profile, profile->metrics.items[metric].name);
+}
+
+double metric_real(const struct profile *profile, metric_id metric, int64_t value)
+{
+    uint32_t decimals = profile->metrics.items[metric].decimals;
+    return decimals ? (double)value / pow(10, decimals) : (double)value;
 }
 
 track_id track_ancestor(const struct profile *profile, track_id track, enum track_kind kind)

@@ -17,6 +17,8 @@ void function_short_name(struct buffer *into, const struct profile *profile, fun
 // The base name of its file, or "".
 const char *module_name(const struct profile *profile, module_id module);
 const char *metric_name(const struct profile *profile, metric_id metric);
+// A stored value with its metric's decimals applied.
+double metric_real(const struct profile *profile, metric_id metric, int64_t value);
 // Its own name or else that of the nearest track above it, or "".
 const char *track_name(const struct profile *profile, track_id track);
 

@@ -16,7 +16,7 @@ static const char *shortened(struct buffer *room, const char *name)
     return buffer_string(room);
 }
 
-void pattern_find_exact(const struct profile *profile, const char *name, struct matches *matches)
+static void find_exact(const struct profile *profile, const char *name, struct matches *matches)
 {
     CLEANUP(buffer_deinit) struct buffer room = {0};
     for (function_id function = 1; function < profile->functions.count; function++) {
@@ -29,7 +29,7 @@ void pattern_find_exact(const struct profile *profile, const char *name, struct 
 static bool is_a_name(const struct profile *profile, const char *pattern)
 {
     CLEANUP(matches_deinit) struct matches exact = {0};
-    pattern_find_exact(profile, pattern, &exact);
+    find_exact(profile, pattern, &exact);
     return exact.count;
 }
 
@@ -55,4 +55,11 @@ struct error *pattern_find(const struct profile *profile, const char *pattern,
     if (!is_plain)
         regfree(&expression);
     return NULL;
+}
+
+struct error *pattern_choose(const struct profile *profile, const char *pattern,
+                             struct matches *matches)
+{
+    find_exact(profile, pattern, matches);
+    return matches->count ? NULL : pattern_find(profile, pattern, matches);
 }

@@ -46,3 +46,14 @@ metric_id study_find_metric(const struct study *study, const char *name)
     metric_id metric = profile_find_metric(study->profile, name);
     return study_has_metric(study, metric) ? metric : 0;
 }
+
+size_t study_count_threads(const struct study *study)
+{
+    AUTO_FREE bool *seen = NEW_ARRAY(bool, study->profile->tracks.count);
+    size_t count = 0;
+    FOR_EACH (row, &study->weights.rows) {
+        count += !seen[row->track] && study->profile->tracks.items[row->track].kind == TRACK_THREAD;
+        seen[row->track] = true;
+    }
+    return count;
+}

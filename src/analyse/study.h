@@ -26,3 +26,5 @@ int64_t study_total(const struct study *study, metric_id metric);
 bool study_has_metric(const struct study *study, metric_id metric);
 // The metric of that name if anything selected has it; else 0.
 metric_id study_find_metric(const struct study *study, const char *name);
+// Those that have samples.
+size_t study_count_threads(const struct study *study);

@@ -28,6 +28,8 @@ static struct tally_key *keys_of_tracks(const struct profile *profile, unsigned 
 static uint32_t find_row(struct tally *tally, const struct profile *profile, struct tally_key key,
                          function_id function, site_id line)
 {
+    if (tally->stand_ins)
+        function = tally->stand_ins[function];
     if (tally->by & (BY_FUNCTION | BY_LINE))
         key.function = function;
     if (tally->by & BY_ANY_CODE)

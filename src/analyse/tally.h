@@ -34,6 +34,8 @@ struct cost {
 };
 
 struct tally {
+    // By function: the one that it counts as. It may be set before tally_build().
+    const function_id *stand_ins;
     unsigned by;
     TABLE(struct tally_key) keys;
     VECTOR(struct cost *) costs; // by metric, then by row; NULL for a metric that nothing has

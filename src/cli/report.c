@@ -113,9 +113,7 @@ static struct error *choose_view(const struct settings *settings, struct report_
 static struct error *find_functions(const struct profile *profile, const char *name,
                                     struct matches *matches)
 {
-    pattern_find_exact(profile, name, matches);
-    if (!matches->count)
-        TRY(pattern_find(profile, name, matches));
+    TRY(pattern_choose(profile, name, matches));
     return matches->count ? NULL : error_create("no function matches '%s'", name);
 }
 

@@ -31,17 +31,6 @@ static void add_amount(struct buffer *line, const struct profile *profile, metri
     buffer_format(line, is_count ? " %s" : " of %s", metric_name(profile, metric));
 }
 
-static size_t count_threads(const struct study *study)
-{
-    AUTO_FREE bool *seen = NEW_ARRAY(bool, study->profile->tracks.count);
-    size_t count = 0;
-    FOR_EACH (row, &study->weights.rows) {
-        count += !seen[row->track] && study->profile->tracks.items[row->track].kind == TRACK_THREAD;
-        seen[row->track] = true;
-    }
-    return count;
-}
-
 static void write_amounts(struct output *output, const struct study *study)
 {
     struct profile *profile = study->profile;
@@ -59,7 +48,7 @@ static void write_amounts(struct output *output, const struct study *study)
         buffer_add_string(&line, ", ");
         add_amount(&line, profile, samples, study_total(study, samples));
     }
-    size_t threads = count_threads(study);
+    size_t threads = study_count_threads(study);
     if (threads > 1)
         buffer_format(&line, ", %zu threads", threads);
     const char *method = profile_get_text(profile, PROPERTY_METHOD);
@@ -166,13 +155,18 @@ static void write_notes(struct output *output, const struct profile *profile)
     }
 }
 
-void heading_write_quality(struct output *output, const struct study *study)
+void heading_write_shares(struct output *output, const struct study *study)
 {
     const struct quality *quality = &study->quality;
-    const struct profile *profile = study->profile;
     write_share(output, quality->truncated.share, " truncated, ");
     write_share(output, quality->unnamed.share, " unnamed, ");
     write_share(output, quality->lost, " lost\n");
+}
+
+static void write_remedies(struct output *output, const struct study *study)
+{
+    const struct quality *quality = &study->quality;
+    const struct profile *profile = study->profile;
     if (quality->truncated.share >= SHARE_THAT_MATTERS)
         write_shortfall(output, profile, "  truncated: ", &quality->truncated,
                         "outer callers' totals are too low; build with "
@@ -181,7 +175,6 @@ void heading_write_quality(struct output *output, const struct study *study)
         write_shortfall(output, profile, "  unnamed: ", &quality->unnamed,
                         remedy_for_unnamed(profile, quality->unnamed.modules.items[0].module));
     write_losses(output, study);
-    write_notes(output, profile);
 }
 
 void heading_write(struct output *output, const struct study *study, const char *name)
@@ -192,5 +185,7 @@ void heading_write(struct output *output, const struct study *study, const char 
     if (study->metric)
         write_amounts(output, study);
     write_time_parts(output, study);
-    heading_write_quality(output, study);
+    heading_write_shares(output, study);
+    write_remedies(output, study);
+    write_notes(output, study->profile);
 }

@@ -6,8 +6,8 @@
 
 // All of it. `name` stands in for the command where the profile has none.
 void heading_write(struct output *output, const struct study *study, const char *name);
-// The truncated, unnamed and lost shares, the remedies for those that matter, and the notes.
-void heading_write_quality(struct output *output, const struct study *study);
+// Only the line with the truncated, unnamed and lost shares.
+void heading_write_shares(struct output *output, const struct study *study);
 
 // The parts of wall time, for a profile that has time off the CPU.
 struct time_parts {

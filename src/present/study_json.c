@@ -7,7 +7,7 @@ void json_metric_value(struct json *json, const char *key, const struct profile 
                        metric_id metric, int64_t value)
 {
     if (profile->metrics.items[metric].decimals)
-        json_real(json, key, units_real(profile, metric, value));
+        json_real(json, key, metric_real(profile, metric, value));
     else
         json_integer(json, key, value);
 }

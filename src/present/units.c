@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analyse/names.h"
+
 #define MAX_DECIMALS 18
 
 static void add_digits(struct buffer *into, int64_t value, uint32_t decimals, bool grouped)
@@ -75,17 +77,16 @@ void units_share(struct buffer *into, double share)
 
 double units_real(const struct profile *profile, metric_id metric, int64_t value)
 {
-    uint32_t decimals = profile->metrics.items[metric].decimals;
-    return decimals ? (double)value / pow(10, MIN(decimals, MAX_DECIMALS)) : (double)value;
+    return metric_real(profile, metric, value);
 }
 
 void units_value(struct buffer *into, const struct profile *profile, metric_id id, int64_t value)
 {
     const struct metric *metric = &profile->metrics.items[id];
     if (metric->unit == UNIT_NANOSECONDS)
-        units_time(into, units_real(profile, id, value));
+        units_time(into, metric_real(profile, id, value));
     else if (metric->unit == UNIT_BYTES)
-        units_bytes(into, units_real(profile, id, value));
+        units_bytes(into, metric_real(profile, id, value));
     else
         add_digits(into, value, metric->decimals, true);
     if (metric->unit == UNIT_PERCENT)

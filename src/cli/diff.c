@@ -1,0 +1,249 @@
+#include "analyse/names.h"
+#include "analyse/pattern.h"
+#include "base/text.h"
+#include "cli/reading.h"
+#include "formats/folded.h"
+#include "present/difference.h"
+
+#define ROWS_ON_A_TERMINAL 30
+#define NOT_GIVEN UINT64_MAX
+#define EXIT_GREW 1
+
+struct settings {
+    struct reading_options reading;
+    const char *fail_above, *function;
+    double drift;
+    uint64_t top;
+    bool json, normalises, all, full_names;
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct command_option options[] = {
+    {"fail-above", 0, "PERCENT", OPTION_TEXT, FIELD(fail_above),
+     "exit with 1 if the total grew by more than this, and by more than noise"},
+    {"function", 'f', "PATTERN", OPTION_TEXT, FIELD(function),
+     "list only the functions that match, and apply --fail-above to each"},
+    {"drift", 0, "PERCENT", OPTION_REAL, FIELD(drift),
+     "how much the machine's speed may differ between runs (default: 10)"},
+    {"normalize", 'n', NULL, OPTION_FLAG, FIELD(normalises),
+     "compare shares, for runs of different lengths"},
+    {"all", 0, NULL, OPTION_FLAG, FIELD(all), "list the changes within noise too"},
+    {"top", 0, "N", OPTION_COUNT, FIELD(top),
+     "show N functions, or all with 0 (default: 30 on a terminal, else all)"},
+    {"full-names", 0, NULL, OPTION_FLAG, FIELD(full_names), "show C++ parameters"},
+    {"json", 0, NULL, OPTION_FLAG, FIELD(json), "write JSON"},
+    {0},
+};
+
+struct side {
+    struct reading reading;
+    struct study study;
+};
+
+static void side_deinit(struct side *side)
+{
+    study_deinit(&side->study);
+    reading_deinit(&side->reading);
+}
+
+static struct error *check_usage(const struct settings *settings, struct invocation *invocation,
+                                 double *limit)
+{
+    if (invocation->operand_count != 2 || settings->reading.input)
+        return error_create("diff takes two files, the earlier one first: sonde diff BEFORE AFTER");
+    if (strcmp(invocation->operands[0], "-") == 0 && strcmp(invocation->operands[1], "-") == 0)
+        return error_create("only one of the files can be standard input");
+    if (settings->drift < 0)
+        return error_create("--drift takes a percentage of 0 or more");
+    if (!settings->fail_above)
+        return NULL;
+    char *end;
+    *limit = strtod(settings->fail_above, &end) / 100;
+    if (end == settings->fail_above || (*end && strcmp(end, "%") != 0) || !(*limit >= 0))
+        return error_create("--fail-above takes a percentage, not '%s'", settings->fail_above);
+    if (settings->normalises && !settings->function)
+        return error_create("with --normalize the total cannot grow, so --fail-above needs "
+                            "--function");
+    return NULL;
+}
+
+// The earlier profile's default if both have it, else the later one's, else any that both have.
+static const char *common_metric(const struct profile *before, const struct profile *after)
+{
+    const char *first = metric_name(before, profile_default_metric(before));
+    const char *second = metric_name(after, profile_default_metric(after));
+    if (profile_find_metric(after, first))
+        return first;
+    if (profile_find_metric(before, second))
+        return second;
+    for (metric_id metric = 1; metric < before->metrics.count; metric++)
+        if (profile_find_metric(after, metric_name(before, metric)))
+            return metric_name(before, metric);
+    return NULL;
+}
+
+static struct error *study_side(struct side *side, const struct reading_options *reading)
+{
+    side->reading.selection.idle_apart = true;
+    TRY(reading_select(&side->reading, reading));
+    TRY(error_wrap(study_init(&side->study, side->reading.profile, &side->reading.selection), "%s",
+                   side->reading.name));
+    // A sum of 0 is a fair result, as for leaks; a profile with no samples at all is not.
+    return side->study.weights.rows.count ? NULL
+                                          : reading_check(&side->reading, &side->study.weights);
+}
+
+static struct error *open_sides(struct side *before, struct side *after,
+                                struct reading_options reading, char *const *paths)
+{
+    TRY(reading_open_output(&after->reading, reading.output, (const char *const *)paths));
+    TRY(reading_load(&before->reading, &reading, paths[0]));
+    TRY(reading_load(&after->reading, &reading, paths[1]));
+    const struct profile *earlier = before->reading.profile, *later = after->reading.profile;
+    if (!reading.metric && !(reading.metric = common_metric(earlier, later)))
+        return error_create("%s and %s have no metric in common", paths[0], paths[1]);
+    TRY(study_side(before, &reading));
+    TRY(study_side(after, &reading));
+    if (earlier->metrics.items[before->study.metric].unit !=
+        later->metrics.items[after->study.metric].unit)
+        return error_create("%s and %s have different units for '%s'", paths[0], paths[1],
+                            reading.metric);
+    return NULL;
+}
+
+// By function: whether the pattern finds it. The caller frees it.
+static struct error *mark_matches(const struct profile *profile, const char *pattern, bool **marks)
+{
+    CLEANUP(matches_deinit) struct matches matches = {0};
+    *marks = NEW_ARRAY(bool, profile->functions.count);
+    TRY(pattern_choose(profile, pattern, &matches));
+    FOR_EACH (function, &matches)
+        (*marks)[*function] = true;
+    return NULL;
+}
+
+static struct error *keep_matches(struct difference *difference, const char *pattern)
+{
+    AUTO_FREE bool *before = NULL;
+    AUTO_FREE bool *after = NULL;
+    TRY(mark_matches(difference->before->profile, pattern, &before));
+    TRY(mark_matches(difference->after->profile, pattern, &after));
+    size_t kept = difference->real_count = 0;
+    FOR_EACH (function, &difference->functions) {
+        if (before[function->before] || after[function->after]) {
+            difference->real_count += function->verdict != VERDICT_NOISE;
+            difference->functions.items[kept++] = *function;
+        }
+    }
+    difference->functions.count = kept;
+    return kept ? NULL : error_create("no function in either profile matches '%s'", pattern);
+}
+
+static void write_json(struct output *output, const struct difference *difference, size_t most_rows)
+{
+    CLEANUP(json_deinit) struct json json;
+    json_init(&json, output);
+    json_begin_object(&json, NULL);
+    difference_add_json(&json, difference, most_rows);
+    json_end_object(&json);
+    json_end_line(&json);
+}
+
+static struct error *write_view(const struct settings *settings, struct side *before,
+                                struct side *after, const struct difference *difference)
+{
+    struct output *output = &after->reading.output;
+    const char *path = settings->reading.output ? settings->reading.output : "";
+    struct difference_view view = {
+        .before_name = before->reading.name,
+        .after_name = after->reading.name,
+        .most_rows = settings->top != NOT_GIVEN         ? settings->top
+                     : output->width && !settings->json ? ROWS_ON_A_TERMINAL
+                                                        : 0,
+        .shows_noise = settings->all || settings->function,
+        .full_names = settings->full_names,
+    };
+    if (settings->json || text_ends_with(path, ".json"))
+        write_json(output, difference, view.most_rows);
+    else if (text_ends_with(path, ".svg"))
+        TRY(difference_write_flame(
+            output, difference, &view,
+            MIN(folded_style(before->reading.profile), folded_style(after->reading.profile))));
+    else
+        difference_write_text(output, difference, &view);
+    return output_finish(output);
+}
+
+static bool fails(const struct difference *difference, const char *name, struct change change,
+                  double limit)
+{
+    if (!change_exceeds(change, limit))
+        return false;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    difference_describe(&text, difference, change);
+    say("%s grew by more than %g%%: from %s", name, 100 * limit, buffer_string(&text));
+    return true;
+}
+
+static bool check_limit(const struct settings *settings, const struct difference *difference,
+                        double limit)
+{
+    if (!settings->function)
+        return fails(difference, "the total", difference->total, limit);
+    bool failed = false;
+    FOR_EACH (function, &difference->functions)
+        failed |= fails(difference, function->name, function->total, limit);
+    return failed;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    const struct settings *settings = invocation->settings;
+    double limit = 0;
+    struct error *misuse = check_usage(settings, invocation, &limit);
+    if (misuse) {
+        invocation->exit_status = EXIT_USAGE;
+        return misuse;
+    }
+    CLEANUP(side_deinit) struct side before = {0};
+    CLEANUP(side_deinit) struct side after = {0};
+    TRY(open_sides(&before, &after, settings->reading, invocation->operands));
+    CLEANUP(difference_deinit) struct difference difference = {0};
+    difference_init(&difference, &before.study, &after.study,
+                    (struct difference_options){settings->drift / 100, settings->normalises});
+    if (settings->function)
+        TRY(keep_matches(&difference, settings->function));
+    TRY(write_view(settings, &before, &after, &difference));
+    if (settings->fail_above && check_limit(settings, &difference, limit))
+        invocation->exit_status = EXIT_GREW;
+    return NULL;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "show what changed between two profiles",
+    .operands = "BEFORE AFTER",
+    .description =
+        "Lists the functions that grew, shrank, appeared or vanished by more than noise, the "
+        "likeliest cause first. Noise is what sampling and a machine's uneven speed explain; "
+        "counted metrics have none.\n\n"
+        "With -o FILE.svg it draws a differential flame graph, and with -o FILE.html it writes the "
+        "web page.",
+    .max_operands = 2,
+    .settings_size = sizeof(struct settings),
+    .defaults = &(const struct settings){.drift = 100 * DIFFERENCE_DEFAULT_DRIFT, .top = NOT_GIVEN},
+    .groups = (const struct option_group[]){{"Options", options, 0},
+                                            READING_GROUPS(struct settings, reading),
+                                            {0}},
+    .examples =
+        (const struct example[]){
+            {"sonde diff old.sonde new.sonde", "what changed"},
+            {"sonde diff old.sonde new.sonde -o diff.svg", "the same as a flame graph"},
+            {"sonde diff old.sonde new.sonde --fail-above 5", "a check for CI"},
+            {"sonde diff old.sonde new.sonde --fail-above 10 --function parse",
+             "the same for one function and what it calls"},
+            {0},
+        },
+    .run = run,
+};

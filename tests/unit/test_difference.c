@@ -1,0 +1,142 @@
+// The promises of `diff`, on simulated runs that have sampling noise, drift and scatter.
+#include "support.h"
+
+#include <math.h>
+
+#include "analyse/difference.h"
+
+#define TRIALS 200
+
+// Function n has a share in proportion to 1 / n, and is called by one of ten callers.
+struct program {
+    size_t functions;
+    double samples;
+    size_t slowed; // by 20 %; 0 for none
+    bool has_times, works_in_a_callee;
+};
+
+struct run {
+    struct profile *profile;
+    struct selection selection;
+    struct study study;
+};
+
+static void run_deinit(struct run *run)
+{
+    study_deinit(&run->study);
+    profile_destroy(run->profile);
+}
+
+static double uniform(uint64_t *seed)
+{
+    return ((double)(random_next(seed) >> 11) + 0.5) / 0x1p53;
+}
+
+static double normal(uint64_t *seed)
+{
+    double size = sqrt(-2 * log(uniform(seed)));
+    return size * cos(2 * M_PI * uniform(seed));
+}
+
+static int64_t poisson(uint64_t *seed, double mean)
+{
+    if (mean > 50)
+        return llround(mean + sqrt(mean) * normal(seed));
+    int64_t count = -1;
+    for (; mean > 0; count++)
+        mean += log(uniform(seed));
+    return count;
+}
+
+static stack_id call(struct profile *profile, stack_id caller, const char *kind, size_t number)
+{
+    AUTO_FREE char *name = string_format("%s%zu", kind, number);
+    return profile_stack(
+        profile, caller,
+        profile_plain_frame(profile, (struct function){profile_string(profile, name)}));
+}
+
+static void simulate(struct run *run, struct program program, uint64_t *seed)
+{
+    struct profile *profile = run->profile = profile_create();
+    struct weight weight = {run->selection.metric = profile_metric(profile, "samples")};
+    double sum = 0, speed = exp(0.03 * normal(seed));
+    for (size_t n = 1; n <= program.functions; n++)
+        sum += 1.0 / (double)n;
+    for (size_t n = 1; n <= program.functions; n++) {
+        double mean = program.samples / sum / (double)n * speed * exp(0.01 * normal(seed));
+        weight.value = poisson(seed, n == program.slowed ? 1.2 * mean : mean);
+        stack_id stack = call(profile, call(profile, 0, "main", 0), "caller", n % 10);
+        stack = call(profile, stack, "f", n);
+        stack = program.works_in_a_callee ? call(profile, stack, "spin", 0) : stack;
+        profile_add(profile, &(struct fact){.time = program.has_times,
+                                            .stack = stack,
+                                            .weights = &weight,
+                                            .weight_count = 1});
+    }
+    assert_ok(study_init(&run->study, profile, &run->selection));
+}
+
+// In how many of 100 trials a change is reported and, if one was made, named first.
+static unsigned count_reports(struct program program)
+{
+    struct program earlier = program;
+    earlier.slowed = 0;
+    AUTO_FREE char *name = string_format("f%zu", program.slowed);
+    unsigned count = 0;
+    for (uint64_t trial = 0, seed = 7; trial < TRIALS; trial++) {
+        CLEANUP(run_deinit) struct run before = {0};
+        CLEANUP(run_deinit) struct run after = {0};
+        simulate(&before, earlier, &seed);
+        simulate(&after, program, &seed);
+        CLEANUP(difference_deinit) struct difference difference = {0};
+        difference_init(&difference, &before.study, &after.study,
+                        (struct difference_options){DIFFERENCE_DEFAULT_DRIFT});
+        const struct function_change *first = difference.functions.items;
+        count += program.slowed ? first->verdict == VERDICT_GREW && strcmp(first->name, name) == 0
+                                : difference.real_count || difference.total.is_real;
+    }
+    print_message("%zu functions, %g samples: %.1f in 100\n", program.functions, program.samples,
+                  100.0 * count / TRIALS);
+    return 100 * count / TRIALS;
+}
+
+static void the_same_program_seldom_differs(void **state)
+{
+    static const struct program programs[] = {
+        {1, 1000},
+        {2, 100},
+        {2, 3000},
+        {20, 3000},
+        {20, 1e6},
+        {1000, 3000},
+        {1000, 1e6},
+        {20, 10000, .has_times = true},
+        {20, 10000, .works_in_a_callee = true},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(programs); i++)
+        assert_in_range(count_reports(programs[i]), 0, 5);
+}
+
+static void a_slower_function_is_named_first(void **state)
+{
+    static const struct program programs[] = {
+        {2, 10000, 1, .has_times = true},
+        {2, 20000, 2},
+        {20, 20000, 1},
+        {20, 100000, 5},
+        {1000, 1e6, 10},
+        {20, 100000, 2, .works_in_a_callee = true},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(programs); i++)
+        assert_in_range(count_reports(programs[i]), 90, 100);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_same_program_seldom_differs),
+        cmocka_unit_test(a_slower_function_is_named_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
