@@ -18,6 +18,7 @@ static const struct name_hint {
     {"", ".chrome.json", "chrome"},
     {"", ".callgrind", "callgrind"},
     {"", ".perf", "perf-script"},
+    {"", ".folded", "folded"},
     {"", ".csv", "csv"},
     {"callgrind.out", "", "callgrind"},
 };
@@ -66,7 +67,7 @@ static struct error *run(struct invocation *invocation)
 
 static const struct command_option options[] = {
     {"format", 'f', "NAME", OPTION_TEXT, offsetof(struct settings, format),
-     "pprof, speedscope, firefox, chrome, callgrind, perf-script or csv"},
+     "pprof, speedscope, firefox, chrome, callgrind, perf-script, folded or csv"},
     {0},
 };
 
@@ -78,7 +79,8 @@ const struct command export_command = {
         "FILE is a recording, or any other file that sonde reads. pprof, callgrind and csv hold "
         "every metric; the other formats hold the one that --metric picks.\n\n"
         "Without --format, the name after -o tells: NAME.pb.gz, NAME.speedscope.json, "
-        "NAME.firefox.json, NAME.trace.json, callgrind.out.NAME, NAME.perf or NAME.csv.",
+        "NAME.firefox.json, NAME.trace.json, callgrind.out.NAME, NAME.perf, NAME.folded or "
+        "NAME.csv.",
     .max_operands = 1,
     .settings_size = sizeof(struct settings),
     .groups = (const struct option_group[]){{"Options", options},

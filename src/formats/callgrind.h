@@ -15,7 +15,7 @@ enum callgrind_name {
 };
 
 // Defines the metric that an event, such as `Ir`, stands for.
-metric_id callgrind_metric(struct profile *profile, struct slice event);
+metric_id callgrind_metric(struct profile *profile, struct slice name);
 
 MUST_USE struct error *callgrind_import(struct profile *profile, struct lines *lines,
                                         const struct import_options *options);

@@ -1,24 +1,14 @@
 // Lines like `fn=main` say where the cost lines below them apply. After a `calls=` line, the next
 // cost line is that of a call, to where the `cob=`, `cfi=` and `cfn=` lines before it said.
-#include <inttypes.h>
-
 #include "base/text.h"
-#include "formats/callgrind.h"
+#include "formats/callgrind_header.h"
 #include "formats/function_flags.h"
 #include "formats/lines.h"
-#include "formats/threads.h"
 
 // `(7) name` lets `(7)` stand for the name from then on.
 struct abbreviation {
     uint64_t number;
     string_id name;
-};
-
-enum subposition {
-    POSITION_ADDRESS,
-    POSITION_BLOCK,
-    POSITION_LINE,
-    POSITION_KINDS,
 };
 
 struct position {
@@ -35,32 +25,22 @@ struct callee {
 struct importer {
     struct profile *profile;
     TABLE(struct abbreviation) abbreviations[CALLGRIND_NAME_KINDS];
-    bool has_position[POSITION_KINDS];
-    metric_id events[CALLGRIND_MAX_EVENTS], calls;
-    size_t event_count;
+    struct callgrind_header header;
+    metric_id calls;
+    VECTOR(stack_id) stack_of_frame;
 
-    struct threads threads;
-    struct thread_key process, thread;
-    track_id track;
     string_id object, function_file, file;
     function_id function;
     struct position position;
     struct callee callee;
-
-    bool has_version, has_command, awaits_totals;
-    uint64_t total; // of the first event, in this part of the file
 };
 
 static void importer_deinit(struct importer *importer)
 {
     for (size_t kind = 0; kind < CALLGRIND_NAME_KINDS; kind++)
         table_deinit(&importer->abbreviations[kind]);
-    threads_deinit(&importer->threads);
-}
-
-static bool is_cachegrind(const struct importer *importer)
-{
-    return importer->has_command && !importer->has_version;
+    threads_deinit(&importer->header.threads);
+    vector_deinit(&importer->stack_of_frame);
 }
 
 static bool parse_name(struct importer *importer, enum callgrind_name kind, struct slice text,
@@ -94,28 +74,30 @@ static function_id function_of(struct importer *importer, string_id object, stri
                                     ?: profile_string(profile, "[unknown]")};
     const char *text = profile_text(profile, function.name);
     function.flags =
-        text_starts_with(text, "0x") ? FUNCTION_UNNAMED : function_flags_of_name(slice_of(text));
+        text_starts_with(text, "0x") ? FUNCTION_UNNAMED : function_flags_of(profile, function.name);
     if (unless_unknown(profile, object))
-        function.module = profile_module(profile, profile_text(profile, object), NULL, MODULE_USER);
+        function.module = table_intern(&profile->modules, {.path = object});
     // Cachegrind names the file of inlined code in the same way as the function's own.
-    function.file = is_cachegrind(importer) ? 0 : unless_unknown(profile, file);
+    function.file = callgrind_is_cachegrind(&importer->header) ? 0 : unless_unknown(profile, file);
     return profile_function(profile, function);
 }
 
-static stack_id stack_at(struct profile *profile, function_id function, string_id file,
+// A new frame makes a new stack, which spares a search among the stacks.
+static stack_id stack_at(struct importer *importer, function_id function, string_id file,
                          const struct position *position)
 {
+    struct profile *profile = importer->profile;
     struct site site = {0, function, unless_unknown(profile, file), position->of[POSITION_LINE]};
     struct frame frame = {position->of[POSITION_ADDRESS], profile->functions.items[function].module,
                           profile_site(profile, site)};
-    return profile_stack(profile, 0, profile_frame(profile, frame));
-}
-
-static bool take_number(struct slice *text, uint64_t *number)
-{
-    bool found = slice_take(text, "0x") ? slice_take_number(text, 16, number)
-                                        : slice_take_number(text, 10, number);
-    return found && (slice_take_spaces(text) || slice_is_empty(*text));
+    frame_id id = profile_frame(profile, frame);
+    vector_extend(&importer->stack_of_frame, id + 1);
+    stack_id *stack = &importer->stack_of_frame.items[id];
+    if (!*stack) {
+        *stack = profile->stacks.count;
+        vector_push(&profile->stacks, {0, id});
+    }
+    return *stack;
 }
 
 // Each part is a number, a difference from the position before, or `*` for no change.
@@ -124,7 +106,7 @@ static bool take_position(const struct importer *importer, struct slice *text,
 {
     *position = importer->position;
     for (size_t kind = 0; kind < POSITION_KINDS; kind++) {
-        if (!importer->has_position[kind])
+        if (!importer->header.has_position[kind])
             continue;
         uint64_t number, *part = &position->of[kind];
         if (slice_take(text, "*")) {
@@ -132,7 +114,7 @@ static bool take_position(const struct importer *importer, struct slice *text,
             continue;
         }
         bool later = slice_take(text, "+"), earlier = !later && slice_take(text, "-");
-        if (!take_number(text, &number))
+        if (!callgrind_take_number(text, &number))
             return false;
         *part = later ? *part + number : earlier ? *part - number : number;
     }
@@ -145,12 +127,12 @@ static bool parse_costs(const struct importer *importer, struct slice text, stru
     for (size_t event = 0; !slice_is_empty(text); event++) {
         bool negative = slice_take(&text, "-");
         uint64_t cost = 0;
-        if (event == importer->event_count ||
-            !(take_number(&text, &cost) || slice_is(slice_take_word(&text), ".")))
+        if (event == importer->header.event_count ||
+            !(callgrind_take_number(&text, &cost) || slice_is(slice_take_word(&text), ".")))
             return false;
         if (cost)
             weights[(*count)++] =
-                (struct weight){importer->events[event], (int64_t)(negative ? -cost : cost)};
+                (struct weight){importer->header.events[event], (int64_t)(negative ? -cost : cost)};
     }
     return true;
 }
@@ -161,13 +143,13 @@ static stack_id callee_stack(struct importer *importer)
     string_id file = callee->file ?: importer->file;
     function_id function =
         function_of(importer, callee->object ?: importer->object, file, callee->name);
-    return stack_at(importer->profile, function, file, &callee->position);
+    return stack_at(importer, function, file, &callee->position);
 }
 
 static bool parse_cost_line(struct importer *importer, struct slice line)
 {
     struct weight weights[FACT_MAX_WEIGHTS];
-    struct fact fact = {FACT_SAMPLE, importer->track, .weights = weights};
+    struct fact fact = {FACT_SAMPLE, importer->header.track, .weights = weights};
     struct position position;
     bool is_call = importer->callee.awaits_cost;
     importer->callee.awaits_cost = false;
@@ -177,7 +159,7 @@ static bool parse_cost_line(struct importer *importer, struct slice line)
     importer->position = position;
     if (!fact.weight_count && !is_call)
         return true;
-    fact.stack = stack_at(importer->profile, importer->function, importer->file, &position);
+    fact.stack = stack_at(importer, importer->function, importer->file, &position);
     if (is_call) {
         fact.kind = FACT_ARC;
         fact.peer_stack = fact.stack;
@@ -186,8 +168,8 @@ static bool parse_cost_line(struct importer *importer, struct slice line)
         weights[fact.weight_count++] =
             (struct weight){importer->calls, (int64_t)importer->callee.calls};
         importer->callee.object = importer->callee.file = 0;
-    } else if (weights[0].metric == importer->events[0]) {
-        importer->total += weights[0].value;
+    } else if (weights[0].metric == importer->header.events[0]) {
+        importer->header.total += weights[0].value;
     }
     profile_add(importer->profile, &fact);
     return true;
@@ -199,7 +181,7 @@ static bool parse_calls(struct importer *importer, struct slice text)
     struct callee *callee = &importer->callee;
     callee->awaits_cost = true;
     text = slice_trim(text);
-    if (!take_number(&text, &callee->calls))
+    if (!callgrind_take_number(&text, &callee->calls))
         return false;
     if (!take_position(importer, &text, &callee->position))
         callee->position = (struct position){0};
@@ -247,111 +229,21 @@ static bool parse_place_line(struct importer *importer, struct slice line)
            slice_starts_with(line, "rec=");
 }
 
-static struct error *read_events(struct importer *importer, struct slice words)
-{
-    struct profile *profile = importer->profile;
-    for (importer->event_count = 0; !slice_is_empty(words);) {
-        if (importer->event_count == CALLGRIND_MAX_EVENTS ||
-            profile->metrics.count > 4 * CALLGRIND_MAX_EVENTS)
-            return error_create("it has more than the limit of %d events", CALLGRIND_MAX_EVENTS);
-        importer->events[importer->event_count++] =
-            callgrind_metric(profile, slice_take_word(&words));
-    }
-    profile_set_text(profile, PROPERTY_DEFAULT_METRIC,
-                     profile_text(profile, profile->metrics.items[importer->events[0]].name));
-    return NULL;
-}
-
-static void read_positions(struct importer *importer, struct slice words)
-{
-    importer->has_position[POSITION_ADDRESS] = slice_find(words, "instr");
-    importer->has_position[POSITION_BLOCK] = slice_find(words, "bb");
-    importer->has_position[POSITION_LINE] = slice_find(words, "line");
-}
-
-static void read_thread(struct importer *importer, struct slice number)
-{
-    uint64_t thread = 0;
-    slice_to_number(number, 10, &thread);
-    AUTO_FREE char *name = string_format("thread %" PRIu64, thread);
-    importer->thread = (struct thread_key){thread, profile_string(importer->profile, name)};
-    importer->track =
-        threads_thread(&importer->threads, importer->profile, importer->process, importer->thread);
-}
-
-static void check_totals(struct importer *importer, struct slice totals)
-{
-    uint64_t stated;
-    if (take_number(&totals, &stated) && stated != importer->total) {
-        AUTO_FREE char *note = string_format("the file states a total of %" PRIu64
-                                             ", but its costs add up to %" PRIu64,
-                                             stated, importer->total);
-        profile_add_note(importer->profile, note, NULL);
-    }
-    importer->total = 0;
-    importer->awaits_totals = false;
-}
-
-// Keys that mean nothing here, such as `desc`, are passed over.
-static struct error *read_header(struct importer *importer, struct slice key, struct slice value)
-{
-    struct profile *profile = importer->profile;
-    uint64_t number;
-    if (slice_is(key, "events"))
-        return read_events(importer, value);
-    if (slice_is(key, "positions")) {
-        read_positions(importer, value);
-    } else if (slice_is(key, "version")) {
-        importer->has_version = true;
-    } else if (slice_is(key, "creator")) {
-        importer->awaits_totals = slice_starts_with(value, "callgrind");
-        profile_set_text(profile, PROPERTY_METHOD,
-                         profile_text(profile, line_string(profile, value)));
-    } else if (slice_is(key, "cmd")) {
-        importer->has_command = true;
-        importer->awaits_totals |= is_cachegrind(importer);
-        profile_set_text(profile, PROPERTY_COMMAND,
-                         profile_text(profile, line_string(profile, value)));
-    } else if (slice_is(key, "pid") && slice_to_number(value, 10, &number)) {
-        importer->process.number = number;
-    } else if (slice_is(key, "thread")) {
-        read_thread(importer, value);
-    } else if (slice_is(key, "totals") || (slice_is(key, "summary") && is_cachegrind(importer))) {
-        check_totals(importer, value);
-    }
-    return NULL;
-}
-
-static bool take_key(struct slice *line, struct slice *key)
-{
-    *key = (struct slice){line->start, line->start};
-    while (key->end != line->end && (*key->end | 0x20) >= 'a' && (*key->end | 0x20) <= 'z')
-        key->end++;
-    if (key->end == line->end || *key->end != ':')
-        return false;
-    *line = slice_trim((struct slice){key->end + 1, line->end});
-    return true;
-}
-
 struct error *callgrind_import(struct profile *profile, struct lines *lines,
                                const struct import_options *options)
 {
     CLEANUP(importer_deinit)
-    struct importer importer = {profile, .has_position[POSITION_LINE] = true};
+    struct importer importer = {profile, .header = {profile, .has_position[POSITION_LINE] = true}};
     for (struct slice line, key; lines_next_data(lines, &line);) {
         char first = *line.start;
         bool is_cost = is_digit(first) || first == '+' || first == '-' || first == '*';
         if (is_cost ? parse_cost_line(&importer, line) : parse_place_line(&importer, line))
             continue;
-        if (take_key(&line, &key))
-            TRY(read_header(&importer, key, line));
+        if (callgrind_take_key(&line, &key))
+            TRY(callgrind_header_read(&importer.header, key, line));
         else
             lines_reject(lines, line);
     }
     TRY(lines_finish(lines, profile));
-    if (!importer.event_count)
-        return error_create("it has no `events:` line, which says what its costs are");
-    if (importer.awaits_totals)
-        profile_add_note(profile, "the file is cut short: it lacks its last line of totals", NULL);
-    return NULL;
+    return callgrind_header_finish(&importer.header);
 }

@@ -1,13 +1,8 @@
-// Trace viewers draw spans, and few draw samples. So samples become a flame chart of spans.
-#include <math.h>
-#include <yajl/yajl_gen.h>
-
 #include "analyse/names.h"
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/json.h"
+#include "formats/chrome_chart.h"
 #include "formats/chrome_trace.h"
-#include "formats/json_column.h"
-#include "formats/timeline.h"
+#include "formats/exporting.h"
 
 // Added to the TID of a thread that has spans, for the row of its flame chart.
 #define CHART_TID_OFFSET (1U << 30)
@@ -118,6 +113,26 @@ static void write_span(struct exporter *exporter, const struct fact *span)
     exporter->has_spans.items[span->track] |= span->duration > 0;
 }
 
+static bool is_asynchronous(const struct profile *profile, const struct fact *span)
+{
+    const struct track *track = &profile->tracks.items[span->track];
+    return track->kind == TRACK_STREAM &&
+           strcmp(profile_text(profile, track->name), CHROME_ASYNC_LANE) == 0;
+}
+
+static void write_asynchronous(struct exporter *exporter, const struct fact *span)
+{
+    track_id process = export_process_of(exporter->profile, span->track);
+    int64_t id = (int64_t)exporter->event_count + 1;
+    for (int end = 0; end <= 1; end++) {
+        begin_event_on(exporter, end ? "e" : "b", span->name, process,
+                       span->time + (end ? span->duration : 0));
+        json_integer(&exporter->json, "id", id);
+        write_attributes(&exporter->json, exporter->profile, span->attributes);
+        json_end_object(&exporter->json);
+    }
+}
+
 static void write_link(struct exporter *exporter, const struct fact *link)
 {
     struct json *json = &exporter->json;
@@ -157,7 +172,9 @@ static struct error *write_facts(struct exporter *exporter, const struct selecti
     uint32_t kinds = SCAN(FACT_SPAN) | SCAN(FACT_LINK) | SCAN(FACT_COUNTER);
     OWNED(selected) *facts = selected_create(exporter->profile, selection, kinds, true);
     for (const struct fact *fact; (fact = selected_next(facts));) {
-        if (fact->kind == FACT_SPAN)
+        if (fact->kind == FACT_SPAN && is_asynchronous(exporter->profile, fact))
+            write_asynchronous(exporter, fact);
+        else if (fact->kind == FACT_SPAN)
             write_span(exporter, fact);
         else if (fact->kind == FACT_LINK)
             write_link(exporter, fact);
@@ -167,116 +184,25 @@ static struct error *write_facts(struct exporter *exporter, const struct selecti
     return selected_outcome(facts);
 }
 
-// One thread's flame chart. Its events are many and alike, so they are put together from pieces.
-struct chart {
-    struct exporter *exporter;
-    char *place; // its `pid` and `tid`, as JSON
-    node_id open;
-    uint64_t now;
-    VECTOR(node_id) path;
-    VECTOR(bool) is_open;        // by node
-    VECTOR(char *) quoted_names; // by function
-};
-
-static void chart_deinit(struct chart *chart)
+// A thread's spans and its flame chart do not nest, so then the chart gets a row of its own.
+static void write_charts(struct exporter *exporter, metric_id metric)
 {
-    free(chart->place);
-    vector_deinit(&chart->path);
-    vector_deinit(&chart->is_open);
-    FOR_EACH (name, &chart->quoted_names)
-        free(*name);
-    vector_deinit(&chart->quoted_names);
-}
-
-static char *quote(const char *name)
-{
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    text_escape(&text, name, strlen(name), TEXT_UNICODE);
-    yajl_gen generator = yajl_gen_alloc(NULL);
-    yajl_gen_string(generator, (const uint8_t *)buffer_string(&text), text.count);
-    const uint8_t *quoted;
-    size_t length;
-    yajl_gen_get_buf(generator, &quoted, &length);
-    char *copy = string_copy((const char *)quoted);
-    yajl_gen_free(generator);
-    return copy;
-}
-
-static const char *quoted_name(struct chart *chart, function_id function)
-{
-    char **quoted = &chart->quoted_names.items[function];
-    if (!*quoted)
-        *quoted = quote(function_name(chart->exporter->profile, function));
-    return *quoted;
-}
-
-static void write_half(struct chart *chart, node_id node, bool begins)
-{
-    struct output *output = chart->exporter->json.output;
-    struct buffer *text = &output->text;
-    buffer_add_string(text, begins ? ",\n{\"ph\":\"B\",\"name\":" : ",\n{\"ph\":\"E\",\"name\":");
-    buffer_add_string(
-        text, quoted_name(chart, chart->exporter->timeline.tree.nodes.items[node].place.function));
-    buffer_add_string(text, chart->place);
-    export_add_fixed(text, (int64_t)chart->now, CHROME_TIME_DECIMALS);
-    buffer_add_byte(text, '}');
-    output_drain(output);
-    chart->is_open.items[node] = begins;
-}
-
-static void move_to(struct chart *chart, node_id node)
-{
-    const struct call_node *nodes = chart->exporter->timeline.tree.nodes.items;
-    node_id shared = node;
-    for (; shared && !chart->is_open.items[shared]; shared = nodes[shared].place.parent)
-        vector_push(&chart->path, shared);
-    for (; chart->open != shared; chart->open = nodes[chart->open].place.parent)
-        write_half(chart, chart->open, false);
-    while (chart->path.count)
-        write_half(chart, chart->path.items[--chart->path.count], true);
-    chart->open = node;
-}
-
-// The row's name comes first, so that YAJL has begun the list before any piece is added to it.
-static void begin_chart(struct chart *chart, track_id track)
-{
-    struct exporter *exporter = chart->exporter;
-    const char *name = track_name(exporter->profile, track);
-    uint32_t pid = pid_of(exporter, track), tid = exporter->numbers[track];
-    bool apart = exporter->has_spans.items[track];
-    AUTO_FREE char *row_name = string_format("%s%s", *name ? name : export_title(exporter->profile),
-                                             apart ? " (samples)" : "");
-    tid += apart ? CHART_TID_OFFSET : 0;
-    introduce(exporter, export_process_of(exporter->profile, track));
-    write_name(exporter, "thread_name", pid, tid, row_name);
-    free(chart->place);
-    chart->place = string_format(",\"cat\":\"sample\",\"pid\":%u,\"tid\":%u,\"ts\":", pid, tid);
-    chart->now = 0;
-}
-
-// A sample follows on from the one before, unless there is room for another between them.
-static void write_charts(struct exporter *exporter, const struct metric *metric)
-{
-    const struct timeline *timeline = &exporter->timeline;
-    CLEANUP(chart_deinit) struct chart chart = {exporter};
-    vector_extend(&chart.is_open, timeline->tree.nodes.count);
-    vector_extend(&chart.quoted_names, exporter->profile->functions.count);
-    uint64_t interval = metric->unit == UNIT_NANOSECONDS ? 0 : timeline_interval(timeline);
-    double scale = (metric->unit == UNIT_NANOSECONDS ? 1 : MICROSECOND) / exp10(metric->decimals);
-    for (track_id track = 0; track < timeline->of_track.count; track++) {
-        const struct steps *steps = &timeline->of_track.items[track];
-        if (steps->count)
-            begin_chart(&chart, track);
-        FOR_EACH (step, steps) {
-            uint64_t length = interval ?: (uint64_t)fmin((double)step->weight * scale, 0x1p62);
-            if (!chart.open || step->time >= chart.now + length) {
-                move_to(&chart, 0);
-                chart.now = step->time;
-            }
-            move_to(&chart, step->node);
-            chart.now += length;
-        }
-        move_to(&chart, 0);
+    const struct profile *profile = exporter->profile;
+    CLEANUP(chrome_chart_deinit) struct chrome_chart chart = {0};
+    chrome_chart_init(&chart, profile, &exporter->timeline, metric);
+    for (track_id track = 0; track < exporter->timeline.of_track.count; track++) {
+        const struct steps *steps = &exporter->timeline.of_track.items[track];
+        if (!steps->count)
+            continue;
+        bool apart = exporter->has_spans.items[track];
+        uint32_t pid = pid_of(exporter, track);
+        uint32_t tid = exporter->numbers[track] + (apart ? CHART_TID_OFFSET : 0);
+        const char *name = track_name(profile, track);
+        AUTO_FREE char *row_name =
+            string_format("%s%s", *name ? name : export_title(profile), apart ? " (samples)" : "");
+        introduce(exporter, export_process_of(profile, track));
+        write_name(exporter, "thread_name", pid, tid, row_name);
+        chrome_chart_write(&chart, steps, pid, tid, exporter->json.output);
     }
 }
 
@@ -296,7 +222,7 @@ struct error *chrome_export(struct profile *profile, const struct selection *sel
     json_begin_object(json, NULL);
     json_begin_array(json, "traceEvents");
     TRY(write_facts(&exporter, selection));
-    write_charts(&exporter, &profile->metrics.items[selection->metric]);
+    write_charts(&exporter, selection->metric);
     json_end_array(json);
     json_end_object(json);
     json_end_line(json);

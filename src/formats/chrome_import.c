@@ -1,11 +1,9 @@
 #include <inttypes.h>
-#include <math.h>
 
 #include "formats/chrome_trace.h"
 #include "formats/lines.h"
 #include "formats/threads.h"
 
-#define COUNTER_DECIMALS 6
 #define MAX_ARGUMENTS 64 // of one event; later ones are left out
 
 // The members of an event that mean something here.
@@ -14,20 +12,13 @@ struct members {
         *arguments, *frame, *bind_id;
 };
 
-struct counter_point {
-    int64_t time;
-    track_id track;
-    metric_id metric;
-    double value;
-};
-
 struct importer {
     struct profile *profile;
     struct threads threads;
     struct chrome_range range;
     struct chrome_spans spans;
     struct chrome_samples samples;
-    VECTOR(struct counter_point) points;
+    struct chrome_counters counters;
     struct string_table series;
     struct buffer scratch;
     uint32_t event_count, rejected, first_rejected;
@@ -38,7 +29,7 @@ static void importer_deinit(struct importer *importer)
     threads_deinit(&importer->threads);
     chrome_spans_deinit(&importer->spans);
     chrome_samples_deinit(&importer->samples);
-    vector_deinit(&importer->points);
+    chrome_counters_deinit(&importer->counters);
     string_table_deinit(&importer->series);
     buffer_deinit(&importer->scratch);
 }
@@ -185,38 +176,12 @@ static void add_flow(struct importer *importer, const struct members *members,
     vector_push(&importer->spans.flows, event);
 }
 
-static metric_id counter_metric(struct importer *importer, const struct members *members,
-                                const struct json_value *series)
-{
-    struct profile *profile = importer->profile;
-    struct buffer *name = &importer->scratch;
-    name->count = 0;
-    buffer_add_string(name, text_of(profile, members->name->text));
-    if (!slice_is_empty(members->id->text))
-        buffer_format(name, "[%s]", text_of(profile, members->id->text));
-    bool is_reserved = slice_is(members->name->text, "time") ||
-                       slice_is(members->name->text, "samples") || !name->count;
-    if (is_reserved || members->arguments->size > 2 ||
-        !(slice_is(series->key, "value") || slice_equals(series->key, members->name->text)))
-        buffer_format(name, ".%s", text_of(profile, series->key));
-    return profile_define_metric(
-        profile,
-        (struct metric){profile_string(profile, buffer_string(name)), .kind = METRIC_SNAPSHOT});
-}
-
 static struct error *add_counter(struct importer *importer, const struct members *members,
-                                 int64_t time)
+                                 struct chrome_event event)
 {
-    track_id track = track_of(importer, members, TRACK_PROCESS);
-    JSON_FOR_EACH (series, members->arguments) {
-        double value = json_double(series);
-        if (fabs(value) < 0x1p62)
-            vector_push(&importer->points,
-                        {time, track, counter_metric(importer, members, series), value});
-    }
-    if (importer->profile->metrics.count > PROFILE_MAX_METRICS - 2)
-        return error_create("it has more than the limit of %d counters", PROFILE_MAX_METRICS - 3);
-    return NULL;
+    event.track = track_of(importer, members, TRACK_PROCESS);
+    return chrome_counters_add(&importer->counters, importer->profile, &event, members->id->text,
+                               members->arguments);
 }
 
 static void add_sample(struct importer *importer, const struct json_value *item,
@@ -304,7 +269,7 @@ static struct error *read_event(struct importer *importer, const struct json_val
     else if (event.phase == 'P')
         add_sample(importer, item, &members, event);
     else if (event.phase == 'C')
-        return add_counter(importer, &members, event.time);
+        return add_counter(importer, &members, event);
     return NULL;
 }
 
@@ -318,28 +283,6 @@ static struct error *read_item(void *context, struct slice section, const struct
     if (slice_is(section, "stackFrames"))
         chrome_samples_add_frame(&importer->samples, importer->profile, item);
     return NULL;
-}
-
-// Each counter gets the decimals that its values need, as far as its largest allows.
-static void finish_counters(const struct importer *importer)
-{
-    struct metric *metrics = importer->profile->metrics.items;
-    FOR_EACH (point, &importer->points) {
-        uint32_t *decimals = &metrics[point->metric].decimals;
-        while (*decimals < COUNTER_DECIMALS &&
-               fabs(remainder(point->value * exp10(*decimals), 1)) > 1e-7)
-            ++*decimals;
-    }
-    FOR_EACH (point, &importer->points)
-        while (fabs(point->value) * exp10(metrics[point->metric].decimals) > 0x1p62)
-            metrics[point->metric].decimals--;
-    FOR_EACH (point, &importer->points) {
-        struct weight weight = {point->metric,
-                                llround(point->value * exp10(metrics[point->metric].decimals))};
-        profile_add(importer->profile,
-                    &(struct fact){FACT_COUNTER, point->track, point->time - importer->range.origin,
-                                   .weights = &weight, .weight_count = 1});
-    }
 }
 
 struct error *chrome_import(struct profile *profile, struct bytes input,
@@ -363,6 +306,6 @@ struct error *chrome_import(struct profile *profile, struct bytes input,
         importer.range.origin = MIN(importer.range.origin, sample->time);
     TRY(chrome_spans_finish(&importer.spans, profile, importer.range));
     TRY(chrome_samples_finish(&importer.samples, profile, importer.range));
-    finish_counters(&importer);
+    chrome_counters_finish(&importer.counters, profile, importer.range);
     return NULL;
 }

@@ -70,11 +70,14 @@ void chrome_samples_add_v8(struct chrome_samples *samples, struct profile *profi
                            const struct chrome_event *event, const struct json_value *data)
 {
     track_id process = profile->tracks.items[event->track].parent;
-    uint32_t row = table_intern_by(&samples->v8_profiles, key,
-                                   {{process, event->series}, event->track, event->time});
+    uint32_t row =
+        table_intern_by(&samples->v8_profiles, key,
+                        {{process, event->series}, event->track, event->time, event->time});
     struct v8_profile *v8 = &samples->v8_profiles.items[row];
-    if (json_fixed(json_member(data, "startTime"), CHROME_TIME_DECIMALS, &v8->time))
+    if (json_fixed(json_member(data, "startTime"), CHROME_TIME_DECIMALS, &v8->time)) {
         v8->track = event->track;
+        v8->start = v8->time;
+    }
 
     const struct json_value *chunk = json_member(data, "cpuProfile");
     const struct json_value *nodes = json_member(chunk, "nodes");
@@ -90,7 +93,8 @@ void chrome_samples_add_v8(struct chrome_samples *samples, struct profile *profi
             llabs(v8->time + delta) < TIME_LIMIT)
             v8->time += delta;
         vector_push(&samples->samples,
-                    {v8->time, 1, v8->track, node_of(samples, row + 1, ids[i].text)});
+                    {v8->time, 1, v8->track, node_of(samples, row + 1, ids[i].text), row + 1});
+        v8->sample_count++;
     }
 }
 
@@ -124,6 +128,20 @@ static struct error *resolve(struct chrome_samples *samples, struct profile *pro
     return NULL;
 }
 
+// Two of V8's profilers may watch one thread at once. The one that saw less would only count the
+// same time again.
+static void mark_repeats(struct chrome_samples *samples, const struct profile *profile)
+{
+    AUTO_FREE struct v8_profile **latest = NEW_ARRAY(struct v8_profile *, profile->tracks.count);
+    FOR_EACH (v8, &samples->v8_profiles) {
+        struct v8_profile *other = latest[v8->track];
+        if (other && other->start < v8->time && v8->start < other->time)
+            (other->sample_count < v8->sample_count ? other : v8)->is_repeat = true;
+        if (!v8->is_repeat)
+            latest[v8->track] = v8;
+    }
+}
+
 struct error *chrome_samples_finish(struct chrome_samples *samples, struct profile *profile,
                                     struct chrome_range range)
 {
@@ -131,8 +149,11 @@ struct error *chrome_samples_finish(struct chrome_samples *samples, struct profi
         return NULL;
     metric_id metric = profile_metric(profile, "samples");
     profile_set_text(profile, PROPERTY_DEFAULT_METRIC, "samples");
+    mark_repeats(samples, profile);
     AUTO_FREE struct path path = {0};
     FOR_EACH (sample, &samples->samples) {
+        if (sample->v8_profile && samples->v8_profiles.items[sample->v8_profile - 1].is_repeat)
+            continue;
         TRY(resolve(samples, profile, sample->node, &path));
         profile_add(profile, &(struct fact){FACT_SAMPLE, sample->track, sample->time - range.origin,
                                             .stack = samples->nodes.items[sample->node].stack,

@@ -115,7 +115,7 @@ static void sink_first_lane(struct lanes *lanes)
 static void add_free_lane(struct lanes *lanes, struct profile *profile, track_id process)
 {
     struct track track = {process, TRACK_STREAM, lanes->count + 1,
-                          profile_string(profile, "async")};
+                          profile_string(profile, CHROME_ASYNC_LANE)};
     vector_push(lanes, {0});
     for (size_t at = lanes->count - 1; at; at = (at - 1) / 2)
         lanes->items[at] = lanes->items[(at - 1) / 2];
@@ -180,7 +180,7 @@ static frame_id frame_named(struct nesting *nesting, string_id name)
     frame_id *frame = &nesting->frame_of_name.items[name];
     if (!*frame) {
         struct function function = {name ?: profile_string(profile, "[unknown]")};
-        function.flags = function_flags_of_name(slice_of(profile_text(profile, function.name)));
+        function.flags = function_flags_of(profile, function.name);
         *frame = profile_plain_frame(profile, function);
     }
     return *frame;

@@ -1,7 +1,7 @@
 // Chrome's trace event JSON, which compilers, runtimes and build tools write too.
 //
 // Events come in any order, and their times may be negative. So chrome_import.c first collects
-// them, and chrome_spans.c and chrome_samples.c make facts of them once all are known.
+// them, and the files for spans, samples and counters make facts of them once all are known.
 #pragma once
 
 #include "formats/format.h"
@@ -10,6 +10,7 @@
 // Times are microseconds.
 #define CHROME_TIME_DECIMALS 3
 
+#define CHROME_ASYNC_LANE "async"
 #define CHROME_CATEGORY_KEY "category"
 // The label of the samples that stand for the own time of spans.
 #define CHROME_OWN_TIME_KEY "origin"
@@ -58,6 +59,7 @@ struct chrome_sample {
     int64_t time, weight;
     track_id track;
     uint32_t node;
+    uint32_t v8_profile; // its index plus one, or 0
 };
 
 struct v8_profile {
@@ -66,7 +68,9 @@ struct v8_profile {
         uint32_t id;
     } key;
     track_id track;
-    int64_t time;
+    int64_t start, time;
+    size_t sample_count;
+    bool is_repeat;
 };
 
 struct chrome_samples {
@@ -89,6 +93,27 @@ void chrome_samples_add_v8(struct chrome_samples *samples, struct profile *profi
                            const struct chrome_event *event, const struct json_value *data);
 MUST_USE struct error *chrome_samples_finish(struct chrome_samples *samples,
                                              struct profile *profile, struct chrome_range range);
+
+struct chrome_point {
+    int64_t time;
+    track_id track;
+    metric_id metric;
+    double value;
+};
+
+struct chrome_counters {
+    VECTOR(struct chrome_point) points;
+    struct buffer name;
+};
+
+void chrome_counters_deinit(struct chrome_counters *counters);
+// Each of the arguments that is a number is a point of a series.
+MUST_USE struct error *chrome_counters_add(struct chrome_counters *counters,
+                                           struct profile *profile,
+                                           const struct chrome_event *event, struct slice id,
+                                           const struct json_value *arguments);
+void chrome_counters_finish(const struct chrome_counters *counters, struct profile *profile,
+                            struct chrome_range range);
 
 MUST_USE struct error *chrome_import(struct profile *profile, struct bytes input,
                                      const struct import_options *options);

@@ -11,3 +11,9 @@ static inline uint32_t function_flags_of_name(struct slice name)
         return FUNCTION_MARKER;
     return slice_is(name, "[unknown]") ? FUNCTION_UNNAMED : 0;
 }
+
+static inline uint32_t function_flags_of(const struct profile *profile, string_id name)
+{
+    struct interned_string string = profile->strings.items[name];
+    return function_flags_of_name((struct slice){string.text, string.text + string.length});
+}

@@ -32,6 +32,16 @@ static inline void json_column_end(struct json_column *column)
     json_end_array(column->json);
 }
 
+// A column whose values are all this JSON text.
+static inline void json_column_fill(struct json *json, const char *key, size_t length,
+                                    const char *value)
+{
+    struct json_column column = json_column_begin(json, key);
+    while (length--)
+        buffer_add_string(json_column_next(&column), value);
+    json_column_end(&column);
+}
+
 // `JSON_COLUMN(json, "time", step, &steps, step->time, 6);` has the value, with that many decimals,
 // of each item of the vector.
 #define JSON_COLUMN(json, key, item, vector, value, decimals)                                      \

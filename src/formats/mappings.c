@@ -1,11 +1,14 @@
 #include "formats/mappings.h"
 
+#include <limits.h>
+
 #include "base/text.h"
 #include "binary/naming.h"
 #include "binary/regular_file.h"
 
 // No linker places a fixed program higher, and no loader places a movable one this low.
 #define HIGHEST_LINKED_BASE 0x8048000
+#define MAX_MAPPINGS_TO_OPEN 4096
 
 void mappings_deinit(struct mappings *mappings)
 {
@@ -90,9 +93,15 @@ static struct image *open_library(const struct profile *profile,
     return proven ? TAKE(image) : NULL;
 }
 
-static enum module_kind kind_of(const char *path)
+// The name of its file goes into the name of each address in it.
+static struct error *add_module(struct profile *profile, struct foreign_mapping *mapping)
 {
-    return text_starts_with(path, "[kernel.") ? MODULE_KERNEL : MODULE_USER;
+    const char *path = profile_text(profile, mapping->path);
+    if (strlen(path) > PATH_MAX || strlen(path_base_name(path)) > NAME_MAX)
+        return error_create("a mapping has a longer path than any file can have");
+    enum module_kind kind = text_starts_with(path, "[kernel.") ? MODULE_KERNEL : MODULE_USER;
+    mapping->module = table_intern(&profile->modules, {mapping->path, mapping->build_id, kind});
+    return NULL;
 }
 
 struct error *mappings_open(struct mappings *mappings, const char *binary)
@@ -100,17 +109,15 @@ struct error *mappings_open(struct mappings *mappings, const char *binary)
     struct profile *profile = mappings->profile;
     if (binary && !mappings->list.count)
         vector_push(&mappings->list, {.end = UINT64_MAX, .path = profile_string(profile, binary)});
-    FOR_EACH (mapping, &mappings->list) {
-        const char *path = profile_text(profile, mapping->path);
-        mapping->module =
-            profile_module(profile, path, profile_text(profile, mapping->build_id), kind_of(path));
-    }
+    FOR_EACH (mapping, &mappings->list)
+        TRY(add_module(profile, mapping));
     vector_extend(&mappings->images, profile->modules.count);
     if (!binary)
         return NULL;
     TRY(open_program(mappings, binary));
     FOR_EACH (mapping, &mappings->list)
-        if (!mappings->images.items[mapping->module])
+        if (!mappings->images.items[mapping->module] &&
+            mapping - mappings->list.items < MAX_MAPPINGS_TO_OPEN)
             mappings->images.items[mapping->module] = open_library(profile, mapping);
     return NULL;
 }

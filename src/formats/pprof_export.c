@@ -7,6 +7,8 @@
 #include "formats/pprof.h"
 
 #define COMPRESSION_LEVEL 1
+// In all stacks together. More would pass the 2 GiB that a protocol buffer can hold.
+#define MAX_FRAMES 500000000
 
 // Messages that follow one another are read as one, so each part is packed as a Profile of its own.
 // The file's IDs may not be 0, so those of locations and functions are the profile's plus one.
@@ -223,6 +225,21 @@ static void add_gzipped(struct buffer *into, struct bytes bytes)
     libdeflate_free_compressor(compressor);
 }
 
+static struct error *check_size(const struct profile *profile, const struct weights *weights)
+{
+    AUTO_FREE uint32_t *depths = NEW_ARRAY(uint32_t, profile->stacks.count);
+    for (stack_id stack = 1; stack < profile->stacks.count; stack++)
+        depths[stack] = depths[profile->stacks.items[stack].caller] + 1;
+    uint64_t frames = 0;
+    FOR_EACH (row, &weights->rows)
+        frames += depths[row->stack];
+    if (frames > MAX_FRAMES)
+        return error_create("its stacks have more than the limit of %d frames in all; choose a "
+                            "part with --focus, --thread or --time",
+                            MAX_FRAMES);
+    return NULL;
+}
+
 struct error *pprof_export(struct profile *profile, const struct selection *selection,
                            struct output *output)
 {
@@ -238,6 +255,7 @@ struct error *pprof_export(struct profile *profile, const struct selection *sele
     TRY(weights_sum(&exporter.weights, profile, selection));
     TRY(export_metrics(&exporter.metrics, profile, &exporter.weights, selection->metric,
                        FACT_MAX_WEIGHTS));
+    TRY(check_size(profile, &exporter.weights));
     index_of(&exporter, "");
     pack_header(&exporter, profile_time_range(profile));
     pack_samples(&exporter);

@@ -176,8 +176,7 @@ static site_id read_line(struct importer *importer, const Pprof__Line *line, mod
                                 string_at(importer, known->file)};
     if (!function.name)
         return caller;
-    function.flags =
-        function_flags_of_name(slice_of(profile_text(importer->profile, function.name)));
+    function.flags = function_flags_of(importer->profile, function.name);
     return profile_site(importer->profile,
                         (struct site){caller, profile_function(importer->profile, function),
                                       function.file, (uint32_t)MAX(line->line, 0)});
@@ -220,18 +219,18 @@ static void read_labels(struct importer *importer, const Pprof__Sample *sample, 
     struct thread_key process = {0}, thread = {0};
     for (size_t i = 0; i < sample->n_labels; i++) {
         const Pprof__Label *label = sample->labels[i];
-        const char *key = text_at(importer, label->key);
+        struct attribute attribute = {fact->attributes, string_at(importer, label->key),
+                                      label->text ? ATTRIBUTE_STRING : ATTRIBUTE_INTEGER,
+                                      string_at(importer, label->text), .integer = label->number};
+        const char *key = profile_text(profile, attribute.key);
         if (label->text && strcmp(key, PPROF_LABEL_THREAD) == 0)
-            thread.word = string_at(importer, label->text);
-        else if (label->text)
-            fact->attributes =
-                profile_label(profile, fact->attributes, key, text_at(importer, label->text));
-        else if (strcmp(key, PPROF_LABEL_TID) == 0)
+            thread.word = attribute.string;
+        else if (!label->text && strcmp(key, PPROF_LABEL_TID) == 0)
             thread.number = label->number;
-        else if (strcmp(key, PPROF_LABEL_PID) == 0)
+        else if (!label->text && strcmp(key, PPROF_LABEL_PID) == 0)
             process.number = label->number;
         else
-            fact->attributes = profile_integer(profile, fact->attributes, key, label->number);
+            fact->attributes = table_intern(&profile->attributes, attribute);
     }
     if (thread.word || thread.number || process.number)
         fact->track = threads_thread(&importer->threads, profile, process, thread);

@@ -161,16 +161,19 @@ static void align_clocks(struct merge *merge)
     }
 }
 
-static bool all_have_property(const struct merge *merge, attribute_id property)
+static void keep_common_properties(struct merge *merge)
 {
-    FOR_EACH (part, &merge->parts) {
-        bool found = false;
-        FOR_EACH (own, &part->profile->properties)
-            found |= part->ids[TABLE_ATTRIBUTES][*own] == property;
-        if (!found)
-            return false;
+    // By attribute: how many of the parts, from the first on, have it as a property.
+    AUTO_FREE size_t *holders = NEW_ARRAY(size_t, merge->merged->attributes.count);
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        const struct part *part = &merge->parts.items[i];
+        FOR_EACH (own, &part->profile->properties) {
+            attribute_id property = part->ids[TABLE_ATTRIBUTES][*own];
+            holders[property] += holders[property] == i;
+            if (property && holders[property] == merge->parts.count)
+                vector_push(&merge->merged->properties, property);
+        }
     }
-    return true;
 }
 
 static void join_texts(struct merge *merge, const char *property)
@@ -191,9 +194,7 @@ static void join_texts(struct merge *merge, const char *property)
 static void merge_properties(struct merge *merge)
 {
     const struct part *first = merge->parts.items;
-    FOR_EACH (own, &first->profile->properties)
-        if (*own && all_have_property(merge, first->ids[TABLE_ATTRIBUTES][*own]))
-            vector_push(&merge->merged->properties, first->ids[TABLE_ATTRIBUTES][*own]);
+    keep_common_properties(merge);
     join_texts(merge, PROPERTY_COMMAND);
     join_texts(merge, PROPERTY_METHOD);
     string_id metric = first->profile->metrics.items[profile_default_metric(first->profile)].name;
