@@ -63,6 +63,8 @@ void output_deinit(struct output *output)
 
 void output_flush(struct output *output)
 {
+    if (output->fd < 0)
+        return;
     if (!output->failure && !file_write_all(output->fd, buffer_bytes(&output->text)))
         output->failure = errno;
     output->text.count = 0;

@@ -18,7 +18,7 @@ struct output {
 
 // NULL and "-" mean standard output.
 MUST_USE struct error *output_open(struct output *output, const char *path);
-// For standard output or standard error, which stay open.
+// For standard output or standard error, which stay open. With -1, all of the text stays in memory.
 void output_init(struct output *output, int fd);
 // An output that was not finished leaves no file behind.
 void output_deinit(struct output *output);

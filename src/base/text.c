@@ -54,6 +54,20 @@ void text_escape(struct buffer *into, const char *text, size_t length, enum text
     buffer_add(into, text + copied, length - copied);
 }
 
+void text_quote_for_shell(struct buffer *into, const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+    if (*text && !text[strspn(text, plain)]) {
+        buffer_add_string(into, text);
+        return;
+    }
+    buffer_add_byte(into, '\'');
+    for (; *text; text++)
+        buffer_add(into, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+    buffer_add_byte(into, '\'');
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), suffix_length = strlen(suffix);

@@ -13,6 +13,9 @@ enum text_medium {
 // reorder text and broken bytes are spelled `\xNN`, and markup characters become entities.
 void text_escape(struct buffer *into, const char *text, size_t length, enum text_medium medium);
 
+// Adds the text as one word of a POSIX shell's command line, in quotes if it needs them.
+void text_quote_for_shell(struct buffer *into, const char *text);
+
 static inline bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

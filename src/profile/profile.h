@@ -26,6 +26,8 @@
 #define PROPERTY_DATE "date"                     // integer: seconds since 1970 at the start
 #define PROPERTY_START "start"                   // integer: the recording's clock at the start
 #define PROPERTY_END "end"                       // integer
+#define PROPERTY_CPUS "cpus"                     // integer: how many were observed
+#define PROPERTY_KERNEL "kernel"                 // string: its release
 #define PROPERTY_EXIT_STATUS "exit-status"       // integer
 
 struct profile {

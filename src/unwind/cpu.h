@@ -34,6 +34,13 @@ static const uint8_t preserved_registers[PRESERVED_COUNT] = {
     REGISTER_FP, REGISTER_RBX, REGISTER_R12, REGISTER_R13, REGISTER_R14, REGISTER_R15,
 };
 
+#define PRESERVED_MASK (1U << REGISTER_FP | 1U << REGISTER_RBX | 0xfU << REGISTER_R12)
+
+static inline bool is_preserved(unsigned number)
+{
+    return PRESERVED_MASK >> number & 1;
+}
+
 struct registers {
     uint64_t value[REGISTER_COUNT];
     uint32_t known; // a bit for each
@@ -50,11 +57,25 @@ static inline void register_set(struct registers *registers, unsigned number, ui
     registers->known |= 1U << number;
 }
 
+// For the user registers of a thread that is in the kernel: `syscall` leaves the PC in %rcx.
+static inline bool cpu_is_in_system_call(const struct registers *registers)
+{
+    return register_is_known(registers, REGISTER_RCX) &&
+           registers->value[REGISTER_RCX] == registers->value[REGISTER_PC];
+}
+
 // How far above the stack pointer of a signal trampoline the interrupted register lies.
 size_t cpu_signal_frame_offset(enum cpu_register number);
 
 // True if the code is the trampoline that a signal handler returns to.
 bool cpu_is_signal_return(struct bytes code);
+
+// True if the code starts by saving the frame pointer and pointing it at that slot.
+bool cpu_sets_frame_pointer(struct bytes code);
+
+// True if the last of these CLONE_MAX_SIZE bytes are the system call that starts a thread.
+#define CLONE_MAX_SIZE 7
+bool cpu_ends_with_clone(struct bytes code);
 
 // How many bytes before a return address cpu_ends_with_call() wants to see.
 #define CALL_MAX_SIZE 7

@@ -27,6 +27,23 @@ bool cpu_is_signal_return(struct bytes code)
     return starts_with(code, wide, sizeof wide) || starts_with(code, narrow, sizeof narrow);
 }
 
+bool cpu_sets_frame_pointer(struct bytes code)
+{
+    static const uint8_t branch_target[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    static const uint8_t prologue[] = {0x55, 0x48, 0x89, 0xe5};
+    if (starts_with(code, branch_target, sizeof branch_target))
+        code = (struct bytes){code.data + sizeof branch_target, code.size - sizeof branch_target};
+    return starts_with(code, prologue, sizeof prologue);
+}
+
+bool cpu_ends_with_clone(struct bytes code)
+{
+    // The number of clone or of clone3 into %eax, then `syscall`.
+    static const uint8_t clone[CLONE_MAX_SIZE] = {0xb8, 0x38, 0, 0, 0, 0x0f, 0x05};
+    static const uint8_t clone3[CLONE_MAX_SIZE] = {0xb8, 0xb3, 1, 0, 0, 0x0f, 0x05};
+    return starts_with(code, clone, sizeof clone) || starts_with(code, clone3, sizeof clone3);
+}
+
 // The size of `call *OPERAND` at the start of the code, without its prefixes, or 0.
 static size_t indirect_call_size(struct cursor code)
 {

@@ -5,11 +5,13 @@
 
 enum rule_kind {
     RULE_NONE,      // nothing is known: the stack is cut here
-    RULE_OUTERMOST, // the entry of a thread or a fiber
+    RULE_OUTERMOST, // the entry of a thread
+    RULE_PLANTED,   // a function's start, put as a return address under a fiber's first frame
     // These three follow the offsets. They differ in how far the outcome can be trusted.
     RULE_DESCRIBED,     // by the unwind tables
     RULE_DERIVED,       // from the instructions that lead to the function's return
     RULE_FRAME_POINTER, // assumed
+    RULE_AFTER_CLONE,   // outermost in the new thread, and as RULE_DERIVED in the old one
     RULE_SIGNAL_RETURN, // the kernel saved every register
     RULE_EVALUATED,     // the tables say more than fits here, so they are read each time
 };

@@ -2,14 +2,6 @@
 
 #include "unwind/expression.h"
 
-static uint32_t preserved_mask(void)
-{
-    uint32_t mask = 0;
-    for (size_t i = 0; i < PRESERVED_COUNT; i++)
-        mask |= 1U << preserved_registers[i];
-    return mask;
-}
-
 // Compilers do not record the pops of an epilogue. A slot below the stack pointer has been
 // popped, so the register holds the caller's value again.
 static bool is_popped(const struct walk *walk, uint64_t slot_address)
@@ -27,7 +19,7 @@ static enum step step_by_offsets(struct walk *walk, const struct rule *rule)
         return STEP_STUCK;
 
     uint64_t values[PRESERVED_COUNT], return_address;
-    uint32_t known = registers->known & preserved_mask();
+    uint32_t known = registers->known & PRESERVED_MASK;
     for (size_t i = 0; i < PRESERVED_COUNT; i++) {
         uint32_t bit = 1U << preserved_registers[i];
         uint64_t address = cfa - (uint64_t)rule->slots[i] * WORD_SIZE;
@@ -93,7 +85,7 @@ static bool recover(const struct walk *walk, unsigned number, const struct cfi_c
     uint64_t address = cfa;
     switch (cell->recovery) {
     case CFI_UNCHANGED:
-        return preserved_mask() >> number & 1 && read_register(walk, number, 0, value);
+        return is_preserved(number) && read_register(walk, number, 0, value);
     case CFI_IS_OFFSET:
         *value = cfa + cell->offset;
         return true;
@@ -150,7 +142,13 @@ enum step walk_step(struct walk *walk, const struct rule *rule, const struct cfi
     case RULE_DERIVED:
     case RULE_FRAME_POINTER:
         return step_by_offsets(walk, rule);
+    case RULE_AFTER_CLONE:
+        return register_is_known(&walk->registers, REGISTER_RAX) &&
+                       !walk->registers.value[REGISTER_RAX]
+                   ? STEP_FINISHED
+                   : step_by_offsets(walk, rule);
     case RULE_OUTERMOST:
+    case RULE_PLANTED:
         return STEP_FINISHED;
     case RULE_SIGNAL_RETURN:
         return step_out_of_signal(walk);

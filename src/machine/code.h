@@ -1,0 +1,58 @@
+// A body of code that processes run, and what is known about each address met in it.
+#pragma once
+
+#include "binary/symbols.h"
+#include "unwind/rule.h"
+
+// An address as the unwinder meets it: where the CPU was, or where a call will return to.
+struct code_place {
+    uint64_t key; // the ELF address times two, plus one for a return address
+    struct rule rule;
+    frame_id frame; // 0 if no call can return here
+};
+
+enum code_origin {
+    CODE_FILE,
+    CODE_UNREADABLE, // a file that was gone, or changed, before it could be opened
+    CODE_ANONYMOUS,
+};
+
+struct code {
+    enum code_origin kind;
+    char *path;
+    char build_id[BUILD_ID_TEXT_SIZE];
+    struct image *image; // for CODE_FILE
+    module_id module;    // 0 until the first frame
+    TABLE(struct code_place) places;
+    TABLE(struct code_place) second_opinions; // see code_second_opinion()
+    struct symbols *symbols;                  // the namer's alone
+};
+
+struct namer;
+
+struct code *code_create(enum code_origin kind, const char *path, const char *build_id);
+void code_destroy(struct code *code);
+
+struct code_place code_add_place(struct code *code, struct namer *namer, uint64_t pc,
+                                 bool is_in_call);
+
+// `pc` is an ELF address. A new place gets a frame in the namer's profile, and a name soon after.
+static inline struct code_place code_place(struct code *code, struct namer *namer, uint64_t pc,
+                                           bool is_in_call)
+{
+    uint32_t found = table_find_by(&code->places, key, {pc * 2 + is_in_call});
+    return LIKELY(found != NOT_FOUND) ? code->places.items[found]
+                                      : code_add_place(code, namer, pc, is_in_call);
+}
+
+// The tables that cover an ELF address of a CODE_FILE.
+const struct cfi *code_cfi(const struct code *code, uint64_t address);
+
+// A rule from the instructions, for a place where that of the tables led nowhere. It rests on the
+// stack pointer if it can.
+struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call);
+
+// True if the call that returns to this ELF address goes straight to a function that starts a
+// little before `callee_pc` and keeps a frame pointer.
+bool code_calls_framed_function(const struct code *code, uint64_t return_address,
+                                uint64_t callee_pc);

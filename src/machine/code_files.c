@@ -1,0 +1,52 @@
+#include "machine/code_files.h"
+
+#include <xxhash.h>
+
+void code_files_deinit(struct code_files *files)
+{
+    ID_MAP_FOR_EACH (entry, &files->by_identity)
+        code_destroy(entry->object);
+    FOR_EACH (code, &files->retired)
+        code_destroy(*code);
+    id_map_deinit(&files->by_identity);
+    vector_deinit(&files->retired);
+}
+
+static uint64_t identity_of(const struct mapped_file *file)
+{
+    uint64_t contents = *file->build_id ? XXH3_64bits(file->build_id, strlen(file->build_id))
+                                        : hash_mix(file->inode) ^ mapped_file_version(file);
+    return XXH3_64bits_withSeed(file->path, strlen(file->path), contents);
+}
+
+struct code *code_files_get(struct code_files *files, const struct mapped_file *file,
+                            pid_t relative)
+{
+    uint64_t identity = identity_of(file);
+    struct code *known = id_map_get(&files->by_identity, identity);
+    if (known && known->kind == CODE_FILE)
+        return known;
+    struct image *image = mapped_file_open(file, relative);
+    if (known && !image)
+        return known;
+    if (known)
+        vector_push(&files->retired, known);
+    struct code *code = image ? code_create(CODE_FILE, image->path, image->build_id)
+                              : code_create(CODE_UNREADABLE, file->path, file->build_id);
+    code->image = image;
+    id_map_put(&files->by_identity, identity, code);
+    return code;
+}
+
+void code_files_sweep(struct code_files *files, const struct id_map *in_use)
+{
+    CLEANUP(id_map_deinit) struct id_map all = files->by_identity;
+    files->by_identity = (struct id_map){0};
+    ID_MAP_FOR_EACH (entry, &all) {
+        struct code *code = entry->object;
+        if (code->module || id_map_get(in_use, (uintptr_t)code))
+            id_map_put(&files->by_identity, entry->id, code);
+        else
+            code_destroy(code);
+    }
+}

@@ -1,0 +1,150 @@
+#include "machine/derive.h"
+
+#include "base/table.h"
+#include "machine/symbolic.h"
+
+#define MAX_INSTRUCTIONS 20000
+
+struct path {
+    struct symbolic_state state;
+    struct value stack_at_call; // the stack pointer at the last call
+};
+
+struct visit {
+    uint64_t pc;
+    int64_t stack_offset;
+};
+
+// Paths are taken up in the order in which they were put off.
+struct search {
+    VECTOR(struct path) paths;
+    size_t next_path;
+    TABLE(struct visit) visits;
+};
+
+static void search_deinit(struct search *search)
+{
+    vector_deinit(&search->paths);
+    table_deinit(&search->visits);
+}
+
+static void put_off(struct search *search, const struct path *path, uint64_t pc)
+{
+    vector_push(&search->paths, *path);
+    vector_last(&search->paths)->state.pc = pc;
+}
+
+// NULL at the first visit.
+static const struct visit *visit(struct search *search, const struct symbolic_state *state)
+{
+    size_t count = search->visits.count;
+    uint32_t index =
+        table_intern_by(&search->visits, pc, {state->pc, state->registers[REGISTER_SP].offset});
+    return index < count ? &search->visits.items[index] : NULL;
+}
+
+static uint8_t slot_of(struct value value, unsigned number, const struct rule *rule)
+{
+    if (value_equals(value, (struct value){VALUE_SUM, number, 0}))
+        return SLOT_UNCHANGED;
+    int64_t below = (int64_t)rule->cfa_offset - value.offset;
+    bool is_slot = value.kind == VALUE_LOADED && value.base == rule->base_register && below > 0 &&
+                   below % WORD_SIZE == 0 && below / WORD_SIZE < SLOT_LOST;
+    return is_slot ? below / WORD_SIZE : SLOT_LOST;
+}
+
+static struct rule rule_at_return(const struct path *path)
+{
+    struct value stack = path->state.registers[REGISTER_SP];
+    // A function that calls has a frame to release. If nothing was released, the callee does not
+    // return, and the path has run on into the next function.
+    if (stack.kind != VALUE_SUM || value_equals(stack, path->stack_at_call) ||
+        (stack.base == REGISTER_SP && stack.offset < 0))
+        return (struct rule){.kind = RULE_NONE};
+    struct rule rule = {
+        .kind = RULE_DERIVED, .base_register = stack.base, .cfa_offset = stack.offset + WORD_SIZE};
+    for (size_t i = 0; i < PRESERVED_COUNT; i++)
+        rule.slots[i] =
+            slot_of(path->state.registers[preserved_registers[i]], preserved_registers[i], &rule);
+    return rule;
+}
+
+static struct rule follow_to_return(struct search *search, struct path path,
+                                    struct code_reader reader)
+{
+    while (search->visits.count < MAX_INSTRUCTIONS && !visit(search, &path.state)) {
+        uint64_t target;
+        enum flow flow = symbolic_step(&path.state, reader, &target);
+        if (flow == FLOW_RETURN)
+            return rule_at_return(&path);
+        if (flow == FLOW_BRANCH)
+            put_off(search, &path, target);
+        if (flow == FLOW_CALL) {
+            // Paths with fewer calls are surer, so they go first.
+            path.stack_at_call = path.state.registers[REGISTER_SP];
+            put_off(search, &path, path.state.pc);
+        }
+        if (flow == FLOW_CALL || flow == FLOW_LOST)
+            break;
+    }
+    return (struct rule){.kind = RULE_NONE};
+}
+
+static void search_init(struct search *search, uint64_t pc, bool is_in_call)
+{
+    struct path path = {0};
+    symbolic_init(&path.state, pc);
+    if (is_in_call)
+        path.stack_at_call = path.state.registers[REGISTER_SP];
+    *search = (struct search){0};
+    if (symbolic_is_available())
+        vector_push(&search->paths, path);
+}
+
+struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call)
+{
+    CLEANUP(search_deinit) struct search search;
+    search_init(&search, pc, is_in_call);
+    struct rule rule = {.kind = RULE_NONE};
+    while (rule.kind == RULE_NONE && search.next_path < search.paths.count)
+        rule = follow_to_return(&search, search.paths.items[search.next_path++], reader);
+    return rule;
+}
+
+// False if the stack pointer is not at one fixed offset at each instruction of the path.
+static bool follow_in_function(struct search *search, struct path path, struct code_reader reader,
+                               uint64_t start, uint64_t end)
+{
+    for (enum flow flow = FLOW_ON; flow != FLOW_RETURN && flow != FLOW_LOST;) {
+        struct value stack = path.state.registers[REGISTER_SP];
+        if (stack.kind != VALUE_SUM || stack.base != REGISTER_SP ||
+            search->visits.count == MAX_INSTRUCTIONS)
+            return false;
+        // The end itself is the return address of a last call that never returns.
+        if (path.state.pc < start || path.state.pc > end)
+            return true;
+        const struct visit *earlier = visit(search, &path.state);
+        if (earlier || path.state.pc == end)
+            return !earlier || earlier->stack_offset == stack.offset;
+        uint64_t target;
+        flow = symbolic_step(&path.state, reader, &target);
+        if (flow == FLOW_BRANCH)
+            put_off(search, &path, target);
+    }
+    return true;
+}
+
+bool derive_frame_size(struct code_reader reader, uint64_t start, uint64_t end, uint64_t pc,
+                       int64_t *size)
+{
+    CLEANUP(search_deinit) struct search search;
+    search_init(&search, start, false);
+    while (search.next_path < search.paths.count)
+        if (!follow_in_function(&search, search.paths.items[search.next_path++], reader, start,
+                                end))
+            return false;
+    uint32_t found = table_find_by(&search.visits, pc, {pc});
+    if (found != NOT_FOUND)
+        *size = WORD_SIZE - search.visits.items[found].stack_offset;
+    return found != NOT_FOUND;
+}

@@ -1,0 +1,22 @@
+// Unwind rules worked out from the instructions themselves, for code whose tables are missing or
+// wrong: hand-written assembly, some linkers' PLTs, start-up files, generated code.
+//
+// This follows the code with symbolic values and proves what the stack pointer does. Where it
+// cannot, there is no rule. It needs Zydis, which it loads on first use.
+#pragma once
+
+#include "unwind/rule.h"
+
+// Gives the code at an address, as far as it goes; empty where there is none.
+struct code_reader {
+    struct bytes (*read)(const void *source, uint64_t address);
+    const void *source;
+};
+
+// Follows the code from `pc` to a return. RULE_NONE if no path to one can be followed.
+struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call);
+
+// How far the CFA lies above the stack pointer at `pc`, found from the function's start. False if
+// that is not the same on every path, as with alloca().
+bool derive_frame_size(struct code_reader reader, uint64_t start, uint64_t end, uint64_t pc,
+                       int64_t *size);

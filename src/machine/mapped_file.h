@@ -1,0 +1,32 @@
+// Finds the very file that a process has mapped, wherever its path now leads.
+#pragma once
+
+#include "binary/image.h"
+
+// Executable memory, as the kernel reports it.
+struct mapped_file {
+    pid_t pid;
+    uint64_t start, size, offset;
+    const char *path;
+    // One of these two tells the file from another of the same path.
+    char build_id[BUILD_ID_TEXT_SIZE];
+    uint64_t inode;
+    uint64_t time; // when it was mapped, on clock_now(); 0 if that is not known
+};
+
+// False for anonymous memory in its various spellings.
+bool mapped_file_has_path(const struct mapped_file *file);
+
+// NULL if it is gone, has changed or is no ELF file. `relative` is a process that probably has
+// the same root directory, for when the one that mapped it has ended; 0 if there is none.
+struct image *mapped_file_open(const struct mapped_file *file, pid_t relative);
+
+// What the path now leads to, condensed; for files with no build ID, which may be rewritten.
+uint64_t mapped_file_version(const struct mapped_file *file);
+
+// Calls back for each executable mapping that /proc lists. False if it cannot be read.
+bool mapped_files_list(pid_t pid, void (*take)(void *context, const struct mapped_file *file),
+                       void *context);
+
+// Reads a running process's memory, up to the first page that cannot be read. Returns the size.
+size_t process_memory_read(pid_t tid, uint64_t address, void *into, size_t size);

@@ -1,0 +1,170 @@
+#include "machine/namer.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/worker.h"
+
+#define NAMING_INTERVAL (200 * MILLISECOND)
+#define KERNEL_MODULE "[kernel]"
+
+struct request {
+    struct code *code; // NULL for the kernel
+    uint64_t address;
+    frame_id frame;
+};
+
+struct requests {
+    VECTOR_FIELDS(struct request);
+};
+
+struct kernel_frame {
+    uint64_t address;
+    frame_id frame;
+};
+
+struct namer {
+    struct profile *profile;
+    struct requests waiting;
+    TABLE(struct kernel_frame) kernel_frames;
+    struct worker worker;
+
+    // The worker's own.
+    const struct debug_search *search;
+    struct kernel_symbols *kernel_symbols;
+    struct location location;
+};
+
+// One name for all of a module in which functions cannot be told apart.
+static site_id whole_module_site(struct profile *profile, module_id module)
+{
+    const char *name = path_base_name(profile_text(profile, profile->modules.items[module].path));
+    AUTO_FREE char *bracketed = string_format(*name == '[' ? "%s" : "[%s]", name);
+    struct function function = {profile_string(profile, bracketed), module,
+                                .flags = FUNCTION_UNNAMED};
+    return profile_site(profile, (struct site){.function = profile_function(profile, function)});
+}
+
+static void name_kernel_frame(struct namer *namer, const struct request *request)
+{
+    struct profile *profile = namer->profile;
+    struct location *location = &namer->location;
+    location_reset(location, 0);
+    bool is_hidden = namer->kernel_symbols &&
+                     !kernel_symbols_locate(namer->kernel_symbols, request->address, location);
+    profile_lock(profile);
+    module_id module = profile_module(profile, location->module ? location->module : KERNEL_MODULE,
+                                      NULL, MODULE_KERNEL);
+    profile_name_frame(profile, request->frame,
+                       location->calls.count ? location_site(location, profile, module)
+                                             : whole_module_site(profile, module));
+    if (is_hidden)
+        profile_add_note(profile, "the kernel hides its symbols from this user",
+                         "run sonde with sudo, or allow it with `sudo sysctl "
+                         "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`");
+    profile_unlock(profile);
+}
+
+static void name_frame(struct namer *namer, const struct request *request)
+{
+    struct code *code = request->code;
+    if (!code->symbols)
+        code->symbols = symbols_create(code->image, namer->search);
+    symbols_locate(code->symbols, request->address, &namer->location);
+    profile_lock(namer->profile);
+    profile_name_frame(namer->profile, request->frame,
+                       location_site(&namer->location, namer->profile, code->module));
+    profile_unlock(namer->profile);
+}
+
+static int compare_requests(const void *left, const void *right)
+{
+    const struct request *a = left, *b = right;
+    return a->code != b->code ? COMPARE((uintptr_t)a->code, (uintptr_t)b->code)
+                              : COMPARE(a->address, b->address);
+}
+
+static void name_waiting_frames(void *context)
+{
+    struct namer *namer = context;
+    profile_lock(namer->profile);
+    AUTO_FREE struct requests batch = namer->waiting;
+    namer->waiting = (struct requests){0};
+    profile_unlock(namer->profile);
+    // Neighbours share their function, their unit and the pages that describe them.
+    vector_sort(&batch, compare_requests);
+    FOR_EACH (request, &batch)
+        (request->code ? name_frame : name_kernel_frame)(namer, request);
+}
+
+struct error *namer_create(struct profile *profile, const struct debug_search *search,
+                           bool this_kernel, struct namer **result)
+{
+    struct namer *namer = *result = NEW(struct namer);
+    namer->profile = profile;
+    namer->search = search;
+    namer->kernel_symbols = this_kernel ? kernel_symbols_create() : NULL;
+    return worker_start(&namer->worker, name_waiting_frames, namer, NAMING_INTERVAL);
+}
+
+void namer_finish(struct namer *namer)
+{
+    worker_stop(&namer->worker);
+}
+
+void namer_destroy(struct namer *namer)
+{
+    if (!namer)
+        return;
+    namer_finish(namer);
+    vector_deinit(&namer->waiting);
+    table_deinit(&namer->kernel_frames);
+    kernel_symbols_destroy(namer->kernel_symbols);
+    location_deinit(&namer->location);
+    free(namer);
+}
+
+static frame_id add_nameless(struct namer *namer, struct frame frame, struct request request)
+{
+    vector_push(&namer->profile->frames, frame);
+    request.frame = namer->profile->frames.count - 1;
+    vector_push(&namer->waiting, request);
+    return request.frame;
+}
+
+static void note_unreadable(struct profile *profile, const struct code *code)
+{
+    AUTO_FREE char *text = string_format(
+        "%s was gone, changed or unreadable when sonde came to open it, so stacks end there",
+        code->path);
+    profile_add_note(profile, text, "keep the file in place and readable while the program runs");
+}
+
+frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_address)
+{
+    struct profile *profile = namer->profile;
+    if (!code->module) {
+        code->module =
+            profile_module(profile, code->path, code->build_id,
+                           code->kind == CODE_ANONYMOUS ? MODULE_GENERATED : MODULE_USER);
+        if (code->kind == CODE_UNREADABLE)
+            note_unreadable(profile, code);
+    }
+    if (code->kind != CODE_FILE)
+        return profile_frame(profile,
+                             (struct frame){.module = code->module,
+                                            .site = whole_module_site(profile, code->module)});
+    return add_nameless(namer, (struct frame){elf_address, code->module},
+                        (struct request){code, elf_address});
+}
+
+frame_id namer_kernel_frame(struct namer *namer, uint64_t address)
+{
+    uint32_t index = table_intern_by(&namer->kernel_frames, address, {address});
+    struct kernel_frame *known = &namer->kernel_frames.items[index];
+    if (!known->frame) {
+        module_id module = profile_module(namer->profile, KERNEL_MODULE, NULL, MODULE_KERNEL);
+        known->frame = add_nameless(namer, (struct frame){.module = module},
+                                    (struct request){.address = address});
+    }
+    return known->frame;
+}
