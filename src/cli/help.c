@@ -73,6 +73,6 @@ void help_overview(struct buffer *into)
                             "Start with: sonde run -- PROGRAM [ARGUMENTS]\n\n"
                             "Commands:\n");
     for (const struct command *const *command = commands; *command; command++)
-        buffer_format(into, "  %-10s%s\n", (*command)->name, (*command)->summary);
+        buffer_format(into, "  %-12s%s\n", (*command)->name, (*command)->summary);
     buffer_add_string(into, "\n`sonde COMMAND --help` gives a command's options and examples.\n");
 }

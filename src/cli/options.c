@@ -76,7 +76,7 @@ bool parse_duration(const char *text, uint64_t *nanoseconds)
     return false;
 }
 
-static bool parse_count(const char *text, uint64_t *count)
+bool parse_count(const char *text, uint64_t *count)
 {
     char *end;
     errno = 0;

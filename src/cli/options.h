@@ -16,3 +16,4 @@ void parsed_options_deinit(struct parsed_options *parsed);
 
 // Seconds, or a number with one of the units ns, us, ms, s, m and h.
 bool parse_duration(const char *text, uint64_t *nanoseconds);
+bool parse_count(const char *text, uint64_t *count);

@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 
 #define MAX_RANGE 65536
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffc
 
 void numbers_deinit(struct numbers *numbers)
 {
@@ -119,4 +121,25 @@ bool procfs_is_alive(pid_t tid)
 {
     AUTO_FREE char *state = procfs_status(tid, "State");
     return state && *state != 'Z' && *state != 'X';
+}
+
+bool procfs_is_asleep(pid_t tid)
+{
+    AUTO_FREE char *state = procfs_status(tid, "State");
+    return state && strchr("SDTtI", *state);
+}
+
+uint64_t procfs_stat_number(pid_t tid, unsigned field)
+{
+    AUTO_FREE char *line = file_read_text("/proc/%d/stat", tid);
+    const char *at = line ? strrchr(line, ')') : NULL; // the end of field 2, the name
+    for (unsigned passed = 2; at && passed < field; passed++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
+bool procfs_is_first_pid_namespace(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == FIRST_PID_NAMESPACE_INODE;
 }

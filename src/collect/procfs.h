@@ -27,3 +27,9 @@ char *procfs_status(pid_t tid, const char *field);
 int64_t procfs_status_number(pid_t tid, const char *field);
 // False for a task that has ended, even if it has not been waited for.
 bool procfs_is_alive(pid_t tid);
+bool procfs_is_asleep(pid_t tid);
+// A field of /proc/TID/stat after the name, numbered as in proc(5); 0 if it cannot be read.
+uint64_t procfs_stat_number(pid_t tid, unsigned field);
+
+// False in a container that numbers its processes for itself.
+bool procfs_is_first_pid_namespace(void);

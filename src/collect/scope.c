@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include "base/file.h"
+#include "base/text.h"
+
 static bool process_is_alive(pid_t pid)
 {
     // The first thread may end long before the others.
@@ -105,4 +108,28 @@ bool scope_has_ended(const struct scope *scope)
         if (procfs_is_alive(*tid))
             return false;
     return scope->kind == SCOPE_TASKS;
+}
+
+static void describe_tasks(const char *noun, const struct numbers *tasks, struct buffer *into)
+{
+    FOR_EACH (task, tasks) {
+        AUTO_FREE char *name = file_read_text("/proc/%d/comm", *task);
+        buffer_format(into, "%s%s %d (%s)", into->count ? ", " : "", noun, *task,
+                      name ? name : "gone");
+    }
+}
+
+void scope_describe(const struct scope *scope, char *const *command, struct buffer *into)
+{
+    for (size_t i = 0; scope->kind == SCOPE_COMMAND && command[i]; i++) {
+        buffer_add_string(into, i ? " " : "");
+        text_quote_for_shell(into, command[i]);
+    }
+    describe_tasks("process", &scope->pids, into);
+    describe_tasks("thread", &scope->tids, into);
+    if (scope->cgroup_path)
+        buffer_format(into, "cgroup %s", scope->cgroup_path);
+    else if (scope->kind == SCOPE_CPUS)
+        buffer_format(into, "everything on %zu CPU%s", scope->cpus.count,
+                      scope->cpus.count == 1 ? "" : "s");
 }

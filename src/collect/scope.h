@@ -1,6 +1,7 @@
 // What a collector observes: the command that it starts, running tasks, or whole CPUs.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "collect/procfs.h"
 
@@ -33,3 +34,5 @@ void scope_deinit(struct scope *scope);
 void scope_threads(const struct scope *scope, struct numbers *tids);
 // True once every task of a SCOPE_TASKS has ended.
 bool scope_has_ended(const struct scope *scope);
+// Adds words for what is observed, such as "process 412" or the command line.
+void scope_describe(const struct scope *scope, char *const *command, struct buffer *into);

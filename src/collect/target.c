@@ -142,7 +142,7 @@ struct error *target_release(struct target *target)
     send(channel, "", 1, MSG_NOSIGNAL);
     // A successful exec closes the channel.
     if (TEMP_FAILURE_RETRY(read(channel, &failure, sizeof failure)) != sizeof failure) {
-        target->is_running = true;
+        target->has_run = target->is_running = true;
         return NULL;
     }
     wait_for_end(target);

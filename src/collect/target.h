@@ -15,7 +15,7 @@ struct target {
     char *path; // of the program, as found in PATH
     pid_t pid;
     int channel; // to the held child
-    bool is_held, is_running;
+    bool is_held, has_run, is_running;
     int exit_status;     // as a shell gives it: 128 + the signal, or one of the two above
     int signal;          // the one that ended it, or 0
     struct rusage usage; // of it and the children that it waited for

@@ -81,8 +81,10 @@ static bool take_signal(struct watch *watch, enum watch_event *event)
     *event = number == SIGUSR1 ? WATCH_PAUSE : number == SIGUSR2 ? WATCH_RESUME : WATCH_ENDED;
     if (*event != WATCH_ENDED)
         return true;
-    if (watch->target && target_reap(watch->target))
+    if (watch->target && target_reap(watch->target)) {
+        watch->interruptions += number != SIGCHLD;
         return true;
+    }
     if (number == SIGCHLD)
         return false;
     if (watch->target)
@@ -116,14 +118,20 @@ enum watch_event watch_wait(struct watch *watch, uint64_t deadline, int fd)
     }
 }
 
+void watch_await_target(struct watch *watch)
+{
+    const struct scope *scope = watch->scope;
+    watch->scope = &(struct scope){.kind = SCOPE_COMMAND};
+    while (!target_reap(watch->target))
+        watch_wait(watch, WATCH_FOREVER, -1);
+    watch->scope = scope;
+}
+
 void watch_end_target(struct watch *watch)
 {
     if (!watch->target || target_reap(watch->target))
         return;
     signal_family(watch->target->pid, SIGTERM);
-    static const struct scope only_the_command = {.kind = SCOPE_COMMAND};
-    watch->scope = &only_the_command;
-    while (watch_wait(watch, WATCH_FOREVER, -1) != WATCH_ENDED)
-        continue;
+    watch_await_target(watch);
     watch->target->exit_status = watch->target->signal = 0;
 }

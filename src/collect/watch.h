@@ -34,5 +34,7 @@ void watch_deinit(struct watch *watch);
 // `deadline` is on clock_now(); `fd` may be -1.
 enum watch_event watch_wait(struct watch *watch, uint64_t deadline, int fd);
 
+// Waits for the target alone.
+void watch_await_target(struct watch *watch);
 // For a command that only set the length of the work, which is over: ends it and waits.
 void watch_end_target(struct watch *watch);

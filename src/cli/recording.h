@@ -1,0 +1,36 @@
+// What `record` and `run` share: their options, and making the recording.
+#pragma once
+
+#include "cli/collecting.h"
+#include "collect/recorder.h"
+
+struct recording_settings {
+    struct scope_options scope;
+    const char *output, *frequency;
+    struct words events, symbol_directories;
+    struct recorder_options recorder;
+    uint64_t delay_milliseconds;
+    bool is_quiet;
+};
+
+extern const struct command_option recording_options[], recording_phase_options[];
+
+// For a command whose settings start with a `struct recording_settings`.
+#define RECORDING_GROUPS                                                                           \
+    {"Recording", recording_options},                                                              \
+        {"Instead of the command, which then only sets the length", scope_options,                 \
+         offsetof(struct recording_settings, scope)},                                              \
+    {                                                                                              \
+        "One phase only", recording_phase_options                                                  \
+    }
+
+struct recording_outcome {
+    struct profile *profile; // only its tables: the facts are in the file
+    uint64_t size;
+};
+
+// Sets the invocation's exit status to the target's.
+MUST_USE struct error *recording_make(struct recording_settings *settings,
+                                      struct invocation *invocation,
+                                      struct recording_outcome *outcome);
+void recording_outcome_deinit(struct recording_outcome *outcome);

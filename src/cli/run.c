@@ -1,0 +1,95 @@
+#include "base/text.h"
+#include "cli/recording.h"
+#include "formats/format.h"
+#include "present/flame/flame.h"
+#include "present/summary.h"
+
+struct run_settings {
+    struct recording_settings recording;
+    bool omits_blocked;
+};
+
+// "profile.sonde" gives "profile.svg".
+static char *path_beside(const char *recording, const char *extension)
+{
+    size_t length =
+        strlen(recording) - (text_ends_with(recording, ".sonde") ? strlen(".sonde") : 0);
+    return string_format("%.*s%s", (int)length, recording, extension);
+}
+
+// The user did not name this file, so one that is there is kept, as an earlier recording is.
+static struct error *write_view(struct profile *profile, const char *path,
+                                struct error *(*write)(struct profile *, struct output *))
+{
+    CLEANUP(output_deinit) struct output output = {0};
+    AUTO_FREE char *earlier = NULL;
+    TRY(output_open(&output, path));
+    TRY(write(profile, &output));
+    TRY(file_move_aside(path, &earlier));
+    return output_finish(&output);
+}
+
+static struct error *print_summary(struct profile *profile)
+{
+    CLEANUP(output_deinit) struct output output;
+    output_init(&output, STDERR_FILENO);
+    buffer_add_byte(&output.text, '\n');
+    TRY(summary_write(&output, profile));
+    buffer_add_byte(&output.text, '\n');
+    return output_finish(&output);
+}
+
+static struct error *present(const struct recording_settings *settings)
+{
+    OWNED(profile) *profile = NULL;
+    TRY(format_load(settings->output, (struct import_options){0}, &profile));
+    if (!settings->is_quiet)
+        TRY(print_summary(profile));
+    AUTO_FREE char *graph = path_beside(settings->output, ".svg");
+    TRY(write_view(profile, graph, flame_write_default));
+    if (!settings->is_quiet)
+        say("wrote %s and the flame graph %s; `sonde report` tells more", settings->output, graph);
+    return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+    struct run_settings *settings = invocation->settings;
+    const char *output = settings->recording.output;
+    if (output && file_is_stream(output))
+        return error_create("%s cannot be read back; give -o a file, or use `sonde record`",
+                            output);
+    settings->recording.recorder.sampling.blocked = !settings->omits_blocked;
+    CLEANUP(recording_outcome_deinit) struct recording_outcome outcome = {0};
+    TRY(recording_make(&settings->recording, invocation, &outcome));
+    recording_outcome_deinit(&outcome);
+    return present(&settings->recording);
+}
+
+static const struct command_option waiting_options[] = {
+    {"no-blocked", 0, NULL, OPTION_FLAG, offsetof(struct run_settings, omits_blocked),
+     "leave out the time off the CPU"},
+    {"blocked", 0, NULL, OPTION_IGNORED},
+    {0},
+};
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "record a program and show where its time goes",
+    .operands = "[--] [COMMAND...]",
+    .description =
+        "Records as `sonde record --blocked` does, prints the hot functions on one screen, and "
+        "writes a flame graph beside the recording.\n\n"
+        "The summary goes to standard error, so the program's own output stays as it is. sonde "
+        "exits as the command does; its own failures exit 125.",
+    .is_collector = true,
+    .settings_size = sizeof(struct run_settings),
+    .groups = (const struct option_group[]){RECORDING_GROUPS, {"Waiting", waiting_options}, {0}},
+    .examples =
+        (const struct example[]){
+            {"sonde run -- python3 job.py", "Shows where the job spends its time."},
+            {"sonde run -p 4242 --duration 10", "Does so for ten seconds of a running process."},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,180 @@
+#include "collect/recorder.h"
+
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "collect/sample/choice.h"
+
+// However often the kernel wakes it, the recorder lets this much gather.
+#define SHORTEST_ROUND (250 * MICROSECOND)
+#define HIGHEST_PRIORITY (-20)
+
+struct recorder {
+    const struct recorder_options *options;
+    struct watch *watch;
+    struct profile *profile;
+    struct writer *writer;
+    struct machine machine;
+    struct sampling sampling;
+    struct sampler *sampler;
+};
+
+static void recorder_deinit(struct recorder *recorder)
+{
+    if (recorder->sampler)
+        recorder->sampler->methods->destroy(recorder->sampler);
+    if (recorder->machine.profile)
+        machine_deinit(&recorder->machine);
+}
+
+static void describe_start(struct recorder *recorder)
+{
+    struct profile *profile = recorder->profile;
+    CLEANUP(buffer_deinit) struct buffer subject = {0};
+    scope_describe(recorder->watch->scope,
+                   recorder->watch->target ? recorder->watch->target->command : NULL, &subject);
+    profile_set_text(profile, PROPERTY_COMMAND, buffer_string(&subject));
+    profile_set_integer(profile, PROPERTY_DATE, time(NULL));
+    profile_set_integer(profile, PROPERTY_START, (int64_t)recorder->sampling.start);
+    profile_set_integer(profile, PROPERTY_CPUS, (int64_t)recorder->watch->scope->cpus.count);
+    struct utsname system;
+    if (uname(&system) == 0)
+        profile_set_text(profile, PROPERTY_KERNEL, system.release);
+}
+
+static struct error *attach(struct recorder *recorder)
+{
+    struct sampling *sampling = &recorder->sampling;
+    sampling->start = clock_now();
+    describe_start(recorder);
+    sampling_set_paused(sampling, recorder->options->starts_paused || recorder->options->delay,
+                        sampling->start);
+    return recorder->sampler->methods->attach(recorder->sampler);
+}
+
+static struct error *start(struct recorder *recorder)
+{
+    struct target *target = recorder->watch->target;
+    recorder->sampling = (struct sampling){recorder->options->sampling, recorder->watch->scope,
+                                           target, &recorder->machine};
+    const struct sampler_methods *methods;
+    TRY(sampler_choose(&recorder->sampling, &methods));
+    TRY(methods->create(&recorder->sampling, &recorder->sampler));
+    if (target)
+        TRY(target_hold(target, recorder->sampler->environment));
+    // Where that is allowed: among a thousand busy threads, sonde must still keep up. The target
+    // is forked by now, and the threads that inherit this are not started yet.
+    setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
+    TRY(machine_init(&recorder->machine, recorder->profile,
+                     (struct machine_options){true, &recorder->options->debug_search}));
+    profile_lock(recorder->profile);
+    struct error *error = attach(recorder);
+    profile_unlock(recorder->profile);
+    TRY(error);
+    TRY(writer_start(recorder->writer));
+    return target ? target_release(target) : NULL;
+}
+
+static void set_paused(struct recorder *recorder, bool is_paused)
+{
+    profile_lock(recorder->profile);
+    recorder->sampler->methods->set_paused(recorder->sampler, is_paused);
+    profile_unlock(recorder->profile);
+}
+
+static uint64_t drain(struct recorder *recorder)
+{
+    profile_lock(recorder->profile);
+    uint64_t interval = recorder->sampler->methods->drain(recorder->sampler);
+    profile_unlock(recorder->profile);
+    return interval;
+}
+
+static void follow(struct recorder *recorder)
+{
+    const struct recorder_options *options = recorder->options;
+    uint64_t start = clock_now();
+    uint64_t resume_at = options->delay ? start + options->delay : WATCH_FOREVER;
+    uint64_t stop_at =
+        options->duration ? start + options->delay + options->duration : WATCH_FOREVER;
+    for (uint64_t now = start; now < stop_at && !writer_has_failed(recorder->writer);
+         now = clock_now()) {
+        if (now >= resume_at) {
+            set_paused(recorder, false);
+            resume_at = WATCH_FOREVER;
+        }
+        uint64_t deadline = now + drain(recorder);
+        enum watch_event event = watch_wait(recorder->watch, MIN(deadline, MIN(resume_at, stop_at)),
+                                            recorder->sampler->fd);
+        if (event == WATCH_ENDED)
+            return;
+        if (event == WATCH_PAUSE || event == WATCH_RESUME)
+            set_paused(recorder, event == WATCH_PAUSE);
+        struct timespec next_round = clock_timespec(now + SHORTEST_ROUND);
+        if (event == WATCH_READABLE && clock_now() < now + SHORTEST_ROUND)
+            clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next_round, NULL);
+    }
+}
+
+static void describe_end(struct recorder *recorder)
+{
+    struct profile *profile = recorder->profile;
+    const struct sampling *sampling = &recorder->sampling;
+    uint64_t end = sampling->is_paused ? sampling->paused_at : clock_now();
+    profile_set_integer(profile, PROPERTY_END, (int64_t)end);
+    if (sampling->scope->kind == SCOPE_COMMAND && !sampling->target->is_running)
+        profile_set_integer(profile, PROPERTY_EXIT_STATUS, sampling->target->exit_status);
+    if (sampling->is_paused && end == sampling->start)
+        profile_add_note(profile, "the recording was paused from its start to its end",
+                         "shorten --delay, or resume it with SIGUSR2 or sonde_resume()");
+    // Idle helper threads always outweigh the CPU time, so the measure is the time that passed.
+    bool mostly_waited = 2 * sampling->cpu_time + sampling->paused_for < end - sampling->start;
+    if (mostly_waited && sampling->scope->kind != SCOPE_CPUS && !sampling->options.event_count &&
+        profile_find_metric(profile, "time"))
+        profile_set_text(profile, PROPERTY_DEFAULT_METRIC, "time");
+}
+
+static struct error *finish(struct recorder *recorder)
+{
+    profile_lock(recorder->profile);
+    recorder->sampler->methods->finish(recorder->sampler);
+    describe_end(recorder);
+    profile_unlock(recorder->profile);
+    machine_finish(&recorder->machine);
+    return writer_finish(recorder->writer);
+}
+
+static struct error *record(struct recorder *recorder)
+{
+    struct error *error = start(recorder);
+    if (error) {
+        writer_abandon(recorder->writer);
+        return error;
+    }
+    follow(recorder);
+    return finish(recorder);
+}
+
+static void await_target(struct watch *watch, const struct error *error)
+{
+    if (!watch->target || target_reap(watch->target))
+        return;
+    if (watch->scope->kind != SCOPE_COMMAND && scope_has_ended(watch->scope)) {
+        watch_end_target(watch);
+        return;
+    }
+    say("%s; %s goes on without being recorded",
+        error ? error->message : "the recording is finished", watch->target->command[0]);
+    watch_await_target(watch);
+}
+
+struct error *recorder_run(const struct recorder_options *options, struct watch *watch,
+                           struct profile *profile, struct writer *writer)
+{
+    struct recorder recorder = {options, watch, profile, writer};
+    struct error *error = record(&recorder);
+    recorder_deinit(&recorder);
+    await_target(watch, error);
+    return error;
+}

@@ -1,0 +1,199 @@
+#include "collect/sample/perf_stream.h"
+
+#include "base/cursor.h"
+#include "sonde/control.h"
+
+// In a tracepoint's common_flags: it fired in a hard interrupt, a soft one or an NMI.
+#define IN_INTERRUPT (0x08 | 0x10 | 0x40)
+
+void perf_stream_init(struct perf_stream *stream, struct channels *channels, bool rings_are_shrunk)
+{
+    struct sampling *sampling = channels->sampling;
+    *stream = (struct perf_stream){
+        .sampling = sampling,
+        .channels = channels,
+        .deep_stacks.machine = sampling->machine,
+        .loss_remedy = rings_are_shrunk ? "raise `ulimit -l`, or lower the rate with -F"
+                                        : "lower the rate with -F or -c",
+    };
+    if (sampling->options.blocked)
+        off_cpu_init(&stream->off_cpu, sampling);
+}
+
+void perf_stream_deinit(struct perf_stream *stream)
+{
+    deep_stacks_deinit(&stream->deep_stacks);
+    off_cpu_deinit(&stream->off_cpu);
+    overlaps_deinit(&stream->overlaps);
+}
+
+void perf_stream_set_paused(struct perf_stream *stream, bool is_paused, uint64_t time)
+{
+    off_cpu_settle(&stream->off_cpu, time);
+    sampling_set_paused(stream->sampling, is_paused, time);
+}
+
+static bool follows_everything(const struct perf_stream *stream)
+{
+    return stream->sampling->scope->kind == SCOPE_CPUS;
+}
+
+static struct thread *followed_thread(struct perf_stream *stream, const struct record *record)
+{
+    if (stream->awaited_exec && record->pid == stream->awaited_exec)
+        return NULL;
+    return replay_thread(stream->sampling->machine, record, follows_everything(stream));
+}
+
+static void forget_thread(struct perf_stream *stream, const struct record *record)
+{
+    deep_stacks_forget(&stream->deep_stacks, record->tid);
+    off_cpu_forget(&stream->off_cpu, record->tid, record->time);
+}
+
+// A program pauses its recording by taking a certain name for a moment: see sonde/control.h.
+static bool take_request(struct perf_stream *stream, const struct record *record)
+{
+    bool pauses = strcmp(record->name, SONDE_PAUSE_NAME) == 0;
+    if (!pauses && strcmp(record->name, SONDE_RESUME_NAME) != 0)
+        return false;
+    // On whole CPUs, any user's program could otherwise switch the recording off.
+    if (!follows_everything(stream) && machine_find_process(stream->sampling->machine, record->pid))
+        perf_stream_set_paused(stream, pauses, record->time);
+    return true;
+}
+
+static void take_task_event(struct perf_stream *stream, const struct record *record)
+{
+    struct machine *machine = stream->sampling->machine;
+    bool is_exec = record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    if (record->type == PERF_RECORD_COMM && !is_exec && take_request(stream, record))
+        return;
+    if (is_exec || record->type == PERF_RECORD_EXIT)
+        forget_thread(stream, record);
+    if (record->type == PERF_RECORD_EXIT)
+        overlaps_forget(&stream->overlaps, record->tid);
+    if (is_exec && record->pid == stream->awaited_exec)
+        stream->awaited_exec = 0;
+    replay_task_event(machine, record, follows_everything(stream));
+    stream->met_new_task |=
+        (is_exec || record->type == PERF_RECORD_FORK) && machine_find_thread(machine, record->tid);
+}
+
+static stack_id stack_of(struct perf_stream *stream, struct thread *thread,
+                         const struct record *record)
+{
+    struct stack_extender extender = deep_stacks_extender(&stream->deep_stacks);
+    return replay_stack(stream->sampling->machine, thread, record, &extender);
+}
+
+static void take_sample(struct perf_stream *stream, const struct channel *channel, int cpu,
+                        const struct record *record)
+{
+    struct thread *thread = followed_thread(stream, record);
+    if (!thread)
+        return;
+    uint64_t period = channel->metrics.count ? record->sample.period : 0;
+    if (stream->channels->may_overlap &&
+        overlaps_is_repeat(&stream->overlaps, record, cpu, channel - stream->channels->items)) {
+        stream->repeated_periods += period;
+        return;
+    }
+    if (stream->sampling->is_paused) {
+        stream->paused_periods += period;
+        return;
+    }
+    stream->kept_periods += period;
+    stream->sampling->cpu_time += event_is_clock(&channel->attributes) ? period : 0;
+    stack_id stack = stack_of(stream, thread, record);
+    replay_add_sample(stream->sampling->machine, thread, record, stack, channel->metrics);
+    if (stream->sampling->options.blocked && thread->tid && event_is_clock(&channel->attributes))
+        off_cpu_note_running(&stream->off_cpu, thread, stack, record->time);
+}
+
+static void take_switch(struct perf_stream *stream, const struct record *record)
+{
+    if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+        off_cpu_return(&stream->off_cpu, record->tid, record->time);
+        return;
+    }
+    struct thread *thread = record->tid ? followed_thread(stream, record) : NULL;
+    if (thread)
+        off_cpu_leave(&stream->off_cpu, thread, record->time,
+                      record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+}
+
+static void take_switch_stack(struct perf_stream *stream, const struct record *record)
+{
+    struct thread *thread = record->tid ? followed_thread(stream, record) : NULL;
+    if (thread && !thread->exit_time)
+        off_cpu_note_leaving(&stream->off_cpu, thread, stack_of(stream, thread, record));
+}
+
+static void take_wake_up(struct perf_stream *stream, const struct record *record, bool has_stack)
+{
+    struct machine *machine = stream->sampling->machine;
+    const struct wake_up_layout *layout = &stream->channels->wake_up_layout;
+    struct cursor tid_field = cursor_at(record->sample.raw, layout->tid_offset);
+    struct cursor flags_field = cursor_at(record->sample.raw, layout->flags_offset);
+    pid_t woken = (pid_t)cursor_u32(&tid_field);
+    off_cpu_wake(&stream->off_cpu, woken, record->time);
+    if (!has_stack || !off_cpu_is_waiting(&stream->off_cpu, woken))
+        return;
+    // An interrupt has nothing to do with the thread that it happened to stop.
+    struct thread *waker =
+        cursor_u8(&flags_field) & IN_INTERRUPT ? NULL : followed_thread(stream, record);
+    if (waker) {
+        off_cpu_note_waker(&stream->off_cpu, woken, machine_track(machine, waker),
+                           stack_of(stream, waker, record));
+        return;
+    }
+    backtrace_begin(machine);
+    backtrace_add_kernel(machine, record_chain(&record->sample, PERF_CONTEXT_KERNEL));
+    off_cpu_note_waker(&stream->off_cpu, woken, 0, backtrace_end(machine, NULL));
+}
+
+static void take_loss(struct perf_stream *stream, const struct ring *ring,
+                      const struct record *record)
+{
+    struct machine *machine = stream->sampling->machine;
+    if (ring->role == RING_SAMPLES) {
+        if (!stream->sampling->is_paused)
+            replay_add_loss(machine->profile, record->time, record->lost, stream->loss_remedy);
+        off_cpu_doubt(&stream->off_cpu);
+        return;
+    }
+    profile_add_note(machine->profile,
+                     "some reports of new processes and mappings were lost, so "
+                     "those processes may be missing or have cut stacks",
+                     stream->loss_remedy);
+    ID_MAP_FOR_EACH (entry, &machine->processes)
+        machine_read_maps(machine, entry->object);
+}
+
+void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes)
+{
+    struct perf_stream *stream = context;
+    const struct channel *channel = id_map_get(&stream->channels->by_id, record_identifier(bytes));
+    struct record record;
+    if (!channel || !record_decode(bytes, &channel->attributes, &record))
+        return;
+    if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)
+        take_switch(stream, &record);
+    else if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
+        take_loss(stream, ring, &record);
+    else if (record.type == PERF_RECORD_THROTTLE && channel->purpose == CHANNEL_SAMPLES)
+        profile_add_note(stream->sampling->machine->profile,
+                         "the kernel throttled the sampling, so some time has no samples",
+                         "lower the rate with -F or -c");
+    else if (channel->purpose == CHANNEL_TASKS)
+        take_task_event(stream, &record);
+    else if (record.type != PERF_RECORD_SAMPLE)
+        return;
+    else if (channel->purpose == CHANNEL_SAMPLES)
+        take_sample(stream, channel, ring->cpu, &record);
+    else if (channel->purpose == CHANNEL_SWITCH_STACKS)
+        take_switch_stack(stream, &record);
+    else
+        take_wake_up(stream, &record, channel->purpose == CHANNEL_WAKER_STACKS);
+}

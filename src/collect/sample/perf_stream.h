@@ -1,0 +1,27 @@
+// Turns the records of a live recording into facts.
+#pragma once
+
+#include "collect/sample/channels.h"
+#include "collect/sample/deep_stacks.h"
+#include "collect/sample/off_cpu.h"
+#include "collect/sample/overlaps.h"
+
+struct perf_stream {
+    struct sampling *sampling;
+    struct channels *channels;
+    struct deep_stacks deep_stacks;
+    struct off_cpu off_cpu;
+    struct overlaps overlaps;
+    pid_t awaited_exec; // the held command, whose samples are still sonde's own
+    const char *loss_remedy;
+    bool met_new_task; // since this was last cleared
+    // The periods of the first event's samples.
+    uint64_t kept_periods, paused_periods, repeated_periods;
+};
+
+void perf_stream_init(struct perf_stream *stream, struct channels *channels, bool rings_are_shrunk);
+void perf_stream_deinit(struct perf_stream *stream);
+
+// For rings_drain().
+void perf_stream_take(void *stream, const struct ring *ring, struct bytes record);
+void perf_stream_set_paused(struct perf_stream *stream, bool is_paused, uint64_t time);

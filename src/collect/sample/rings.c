@@ -1,0 +1,180 @@
+#include "collect/sample/rings.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "collect/perf_open.h"
+
+#define SMALLEST_SIZE (128 * KIB) // two samples
+#define SAMPLES_PER_TASK_RING 8   // how much larger the one is than the other
+
+void rings_prepare_event(struct perf_event_attr *attributes)
+{
+    attributes->sample_type |= RING_SAMPLE_TYPE;
+    attributes->sample_id_all = 1;
+    attributes->use_clockid = 1;
+    attributes->clockid = CLOCK_MONOTONIC;
+}
+
+static void close_rings(struct rings *rings)
+{
+    FOR_EACH (ring, rings) {
+        munmap(ring->control, getpagesize() + ring->size);
+        close(ring->fd);
+    }
+    rings->count = 0;
+}
+
+// A ring belongs to an idle event on sonde itself, so that it outlives any task that writes to it.
+static struct error *add_ring(struct rings *rings, int cpu, enum ring_role role, size_t size)
+{
+    struct perf_event_attr owner = {.type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .disabled = 1,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1,
+                                    .watermark = 1,
+                                    .wakeup_watermark = role == RING_TASKS ? 1 : size / 4};
+    rings_prepare_event(&owner);
+    struct perf_place place = {.tid = 0, .cpu = cpu};
+    AUTO_CLOSE int fd = perf_open(&owner, place, -1);
+    if (fd < 0)
+        return perf_explain(errno, "for sonde's buffers", &owner, place);
+    uint8_t *memory = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return error_from_errno("cannot map the kernel's buffers");
+    vector_push(rings, {take_fd(&fd), cpu, role, (void *)memory, memory + getpagesize(), size});
+    return NULL;
+}
+
+static struct error *add_rings(struct rings *rings, const struct numbers *cpus, size_t size)
+{
+    FOR_EACH (cpu, cpus) {
+        TRY(add_ring(rings, *cpu, RING_SAMPLES, size));
+        TRY(add_ring(rings, *cpu, RING_TASKS, MIN(size / SAMPLES_PER_TASK_RING, 512 * KIB)));
+    }
+    return NULL;
+}
+
+static struct error *add_largest_rings(struct rings *rings, const struct numbers *cpus, size_t size)
+{
+    for (;; size /= 2) {
+        OWNED(error) *error = add_rings(rings, cpus, size);
+        if (!error || (error->code != EPERM && error->code != ENOMEM) || perf_is_denied())
+            return TAKE(error);
+        if (size <= SMALLEST_SIZE)
+            return error_create(
+                "cannot map the kernel's buffers: this user's locked memory is used "
+                "up; end the other profilers, or raise `ulimit -l` by %zu",
+                cpus->count * 2 * SMALLEST_SIZE / KIB);
+        close_rings(rings);
+        rings->is_shrunk = true;
+    }
+}
+
+struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size)
+{
+    int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll_fd < 0)
+        return error_from_errno("cannot watch the kernel's buffers");
+    *rings = (struct rings){.epoll_fd = epoll_fd};
+    TRY(add_largest_rings(rings, cpus, size));
+    FOR_EACH (ring, rings)
+        if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ring->fd, &(struct epoll_event){EPOLLIN}) != 0)
+            return error_from_errno("cannot watch the kernel's buffers");
+    return NULL;
+}
+
+void rings_deinit(struct rings *rings)
+{
+    close_rings(rings);
+    if (rings->epoll_fd)
+        close(rings->epoll_fd);
+    vector_deinit(rings);
+    vector_deinit(&rings->heap);
+    buffer_deinit(&rings->unwrapped);
+}
+
+// Records are aligned to words, so a word never wraps around.
+static const void *word_at(const struct ring *ring, uint64_t position)
+{
+    return ring->data + (position & (ring->size - 1));
+}
+
+// With RING_SAMPLE_TYPE, the time is a sample's third field, and any other record's last but one.
+static uint64_t time_at_tail(const struct ring *ring)
+{
+    const struct perf_event_header *header = word_at(ring, ring->tail);
+    size_t offset =
+        header->type == PERF_RECORD_SAMPLE ? 3 * WORD_SIZE : header->size - 2 * WORD_SIZE;
+    return *(const uint64_t *)word_at(ring, ring->tail + offset);
+}
+
+static struct bytes record_at_tail(struct rings *rings, const struct ring *ring)
+{
+    const struct perf_event_header *header = word_at(ring, ring->tail);
+    size_t room = ring->size - (ring->tail & (ring->size - 1));
+    if (LIKELY(header->size <= room))
+        return (struct bytes){(const uint8_t *)header, header->size};
+    rings->unwrapped.count = 0;
+    buffer_add(&rings->unwrapped, header, room);
+    buffer_add(&rings->unwrapped, ring->data, header->size - room);
+    return buffer_bytes(&rings->unwrapped);
+}
+
+static bool is_earlier(const struct ring *a, const struct ring *b)
+{
+    return a->next_time < b->next_time;
+}
+
+DEFINE_HEAP(ring_heap, struct ring *, is_earlier)
+
+static uint64_t read_head(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+// A record's cause, such as the mapping that a sample is in, was written before it. So whatever a
+// first look at the rings shows, a second look shows all of its causes.
+static void begin_round(struct rings *rings)
+{
+    struct epoll_event woken[64];
+    while (epoll_wait(rings->epoll_fd, woken, ARRAY_LENGTH(woken), 0) == ARRAY_LENGTH(woken))
+        continue;
+    FOR_EACH (ring, rings)
+        ring->due = read_head(ring);
+    rings->heap.count = rings->unfinished = 0;
+    FOR_EACH (ring, rings) {
+        ring->head = read_head(ring);
+        rings->unfinished += ring->tail < ring->due;
+        if (ring->tail == ring->head)
+            continue;
+        ring->next_time = time_at_tail(ring);
+        vector_push(&rings->heap, ring);
+        ring_heap_raise_last(rings->heap.items, rings->heap.count);
+    }
+}
+
+void rings_drain(struct rings *rings,
+                 void (*take)(void *context, const struct ring *ring, struct bytes record),
+                 void *context)
+{
+    for (begin_round(rings); rings->unfinished;) {
+        struct ring *ring = rings->heap.items[0];
+        struct bytes record = record_at_tail(rings, ring);
+        take(context, ring, record);
+        ring->tail += record.size;
+        // The kernel writes to that cache line too, so small records are released in batches.
+        if (record.size > KIB || ring->tail >= ring->due)
+            __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+        rings->unfinished -= ring->tail == ring->due;
+        if (ring->tail == ring->head)
+            rings->heap.items[0] = rings->heap.items[--rings->heap.count];
+        else
+            ring->next_time = time_at_tail(ring);
+        ring_heap_sink_first(rings->heap.items, rings->heap.count);
+    }
+}

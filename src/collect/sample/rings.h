@@ -1,0 +1,55 @@
+// The kernel's buffers, and their records merged in time order.
+//
+// Each CPU has two. Task events (mappings, forks) have one to themselves, so that a flood of
+// samples cannot push them out, and so that each wakes sonde while its file is still there.
+#pragma once
+
+#include "collect/procfs.h"
+#include "perf/record.h"
+
+// Every event must have these, so that any record's event and time can be found.
+#define RING_SAMPLE_TYPE (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+enum ring_role {
+    RING_SAMPLES,
+    RING_TASKS,
+    RING_ROLES,
+};
+
+struct ring {
+    int fd, cpu;
+    enum ring_role role;
+    struct perf_event_mmap_page *control;
+    const uint8_t *data;
+    size_t size;
+    uint64_t tail, head;
+    uint64_t due;       // the round must read up to here
+    uint64_t next_time; // of the record at `tail`
+};
+
+struct rings {
+    VECTOR_FIELDS(struct ring); // RING_ROLES for each CPU, in the order of the list
+    int epoll_fd;
+    bool is_shrunk;             // by the limit on locked memory
+    VECTOR(struct ring *) heap; // those with records, the earliest first
+    size_t unfinished;          // how many have not reached `due`
+    struct buffer unwrapped;
+};
+
+// `size` is what each CPU's ring of samples should have; it gets less if it must.
+MUST_USE struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size);
+void rings_deinit(struct rings *rings);
+
+// What every event that writes to the rings must have.
+void rings_prepare_event(struct perf_event_attr *attributes);
+
+static inline struct ring *rings_get(const struct rings *rings, size_t cpu_index,
+                                     enum ring_role role)
+{
+    return &rings->items[cpu_index * RING_ROLES + role];
+}
+
+// Hands over every record that was there at the call, never before one that it depends on.
+void rings_drain(struct rings *rings,
+                 void (*take)(void *context, const struct ring *ring, struct bytes record),
+                 void *context);
