@@ -182,13 +182,15 @@ static void climb_one_level(struct climbers *climbers, struct call_tree *inverte
     }
 }
 
-void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree, int64_t least)
+bool call_tree_invert(struct call_tree *inverted, const struct call_tree *tree, int64_t least)
 {
     add_root(inverted);
     AUTO_FREE struct climbers climbers = {0};
     start_climbers(&climbers, inverted, tree);
     while (climbers.count) {
         climb_one_level(&climbers, inverted, tree);
+        if (inverted->nodes.count > CALL_TREE_MAX_INVERTED)
+            return false;
         size_t kept = 0;
         FOR_EACH (climber, &climbers) {
             struct call_node *node = &inverted->nodes.items[climber->inverted];
@@ -200,6 +202,7 @@ void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree, 
         climbers.count = kept;
     }
     finish(inverted);
+    return true;
 }
 
 struct ranked_node {

@@ -6,6 +6,8 @@
 
 #include "analyse/weights.h"
 
+#define CALL_TREE_MAX_INVERTED 4000000
+
 typedef uint32_t node_id;
 
 struct call_place {
@@ -49,7 +51,9 @@ void call_tree_weigh(struct call_tree *tree, const struct weights *weights, metr
 // Fills a zeroed tree with the stacks of a weighed one, innermost function first; threads stay
 // right under the root. `self` is the weight of the stacks that begin at a node. An inverted tree
 // can be far larger than its source, so a node that weighs less than `least` gets no children.
-void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree, int64_t least);
+// It is false, and the tree unfinished, if that is still more than CALL_TREE_MAX_INVERTED nodes.
+MUST_USE bool call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
+                               int64_t least);
 
 // Links each node's children heaviest first. Until then they are in the order of their numbers.
 void call_tree_sort(struct call_tree *tree);

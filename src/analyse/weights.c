@@ -2,11 +2,20 @@
 
 #include "analyse/names.h"
 
+// A track that has met many of the stacks finds its rows by index, which is far faster than by
+// hash.
+struct shortcut {
+    size_t row_count;
+    uint32_t *rows; // by stack, plus one
+};
+
+#define MOST_STACKS_PER_ROW 16
+
 // The samples as they were recorded: before filters on stacks, and with parts still apart.
 struct recorded {
     const struct profile *profile;
     struct weights weights;
-    uint32_t *last_row; // by stack, plus one: most stacks are seen on one track only
+    struct shortcut *shortcuts; // by track
     struct snapshot_times {
         VECTOR_FIELDS(uint64_t);
     } * set_at; // by metric, then by row
@@ -26,7 +35,9 @@ static void recorded_deinit(struct recorded *recorded)
     for (size_t metric = 0; metric < recorded->weights.columns.count; metric++)
         vector_deinit(&recorded->set_at[metric]);
     free(recorded->set_at);
-    free(recorded->last_row);
+    for (size_t track = 0; track < recorded->profile->tracks.count; track++)
+        free(recorded->shortcuts[track].rows);
+    free(recorded->shortcuts);
     weights_deinit(&recorded->weights);
 }
 
@@ -43,10 +54,17 @@ struct error *weights_have_too_many_metrics(void)
 
 static uint32_t find_row(struct recorded *recorded, const struct fact *fact)
 {
-    uint32_t *last = &recorded->last_row[fact->stack];
-    if (!*last || recorded->weights.rows.items[*last - 1].track != fact->track)
-        *last = table_intern(&recorded->weights.rows, {fact->track, fact->stack}) + 1;
-    return *last - 1;
+    struct shortcut *shortcut = &recorded->shortcuts[fact->track];
+    if (LIKELY(shortcut->rows && shortcut->rows[fact->stack]))
+        return shortcut->rows[fact->stack] - 1;
+    size_t known_rows = recorded->weights.rows.count, stack_count = recorded->profile->stacks.count;
+    uint32_t row = table_intern(&recorded->weights.rows, {fact->track, fact->stack});
+    shortcut->row_count += row == known_rows;
+    if (shortcut->rows)
+        shortcut->rows[fact->stack] = row + 1;
+    else if (shortcut->row_count * MOST_STACKS_PER_ROW >= stack_count)
+        shortcut->rows = NEW_ARRAY(uint32_t, stack_count);
+    return row;
 }
 
 static void set_snapshot(struct recorded *recorded, uint32_t row, struct weight weight,
@@ -184,7 +202,7 @@ struct error *weights_sum(struct weights *weights, struct profile *profile,
     CLEANUP(recorded_deinit)
     struct recorded recorded = {
         .profile = profile,
-        .last_row = NEW_ARRAY(uint32_t, profile->stacks.count),
+        .shortcuts = NEW_ARRAY(struct shortcut, profile->tracks.count),
         .set_at = NEW_ARRAY(struct snapshot_times, profile->metrics.count),
     };
     vector_extend(&recorded.weights.columns, profile->metrics.count);

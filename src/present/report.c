@@ -7,7 +7,7 @@
 
 #define WAKEUPS_UNDER_TABLE 5
 
-static int64_t least_weight(const struct study *study, const struct report_options *options)
+int64_t report_least_weight(const struct study *study, const struct report_options *options)
 {
     // The margin keeps a row of exactly that share, whatever the rounding.
     double least = ceil(options->least_share * fabs((double)study->total) * (1 - 1e-12));
@@ -19,28 +19,27 @@ void report_limit(struct ranking *ranking, const struct study *study,
 {
     if (options->most_rows)
         ranking->count = MIN(ranking->count, options->most_rows);
-    int64_t least = least_weight(study, options);
+    int64_t least = report_least_weight(study, options);
     while (ranking->count && vector_last(ranking)->first < least)
         ranking->count--;
 }
 
-int64_t report_build_tree(struct call_tree *tree, const struct study *study,
-                          const struct report_options *options)
+struct error *report_build_tree(struct call_tree *tree, const struct study *study,
+                                const struct report_options *options)
 {
     enum call_roots roots = options->by & BY_THREAD        ? ROOTS_BY_THREAD
                             : options->by & BY_THREAD_NAME ? ROOTS_BY_THREAD_NAME
                                                            : ROOTS_MERGED;
-    int64_t least = least_weight(study, options);
-    least = MAX(least, 1);
     CLEANUP(call_tree_deinit) struct call_tree top_down = {0};
     struct call_tree *built = options->view == VIEW_TOP_DOWN ? tree : &top_down;
     call_tree_build(built, study->profile, &study->weights,
                     (struct call_tree_options){roots, options->by & BY_LINE});
     call_tree_weigh(built, &study->weights, study->metric);
-    if (built != tree)
-        call_tree_invert(tree, built, least);
+    if (built != tree && !call_tree_invert(tree, built, report_least_weight(study, options)))
+        return error_create("the bottom-up tree has more than %d calls; raise --percent-limit",
+                            CALL_TREE_MAX_INVERTED);
     call_tree_sort(tree);
-    return least;
+    return NULL;
 }
 
 void report_choose_functions(struct ranking *ranking, const struct tally *functions,
@@ -88,8 +87,7 @@ struct error *report_write_text(struct output *output, const struct study *study
         return write_overview(output, study, options);
     case VIEW_TOP_DOWN:
     case VIEW_BOTTOM_UP:
-        report_write_tree(output, study, options);
-        break;
+        return report_write_tree(output, study, options);
     case VIEW_NEIGHBOURS:
         report_write_neighbours(output, study, options);
         break;

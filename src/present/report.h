@@ -36,9 +36,11 @@ MUST_USE struct error *report_add_json(struct json *json, const struct study *st
 // Cuts a ranking down to the rows that the options allow.
 void report_limit(struct ranking *ranking, const struct study *study,
                   const struct report_options *options);
-// Fills a zeroed tree for VIEW_TOP_DOWN or VIEW_BOTTOM_UP. Returns the least weight to show.
-int64_t report_build_tree(struct call_tree *tree, const struct study *study,
-                          const struct report_options *options);
+// The least weight of a row that is to be shown.
+int64_t report_least_weight(const struct study *study, const struct report_options *options);
+// Fills a zeroed tree for VIEW_TOP_DOWN or VIEW_BOTTOM_UP.
+MUST_USE struct error *report_build_tree(struct call_tree *tree, const struct study *study,
+                                         const struct report_options *options);
 // The ranked rows of `functions` that are among the options' functions, and are to be shown.
 void report_choose_functions(struct ranking *ranking, const struct tally *functions,
                              const struct study *study, const struct report_options *options);
@@ -48,8 +50,8 @@ void report_write_table(struct output *output, const struct study *study,
                         const struct report_options *options);
 void report_write_neighbours(struct output *output, const struct study *study,
                              const struct report_options *options);
-void report_write_tree(struct output *output, const struct study *study,
-                       const struct report_options *options);
+MUST_USE struct error *report_write_tree(struct output *output, const struct study *study,
+                                         const struct report_options *options);
 // These two write nothing if there are none, and say in `*count` how many there are.
 MUST_USE struct error *report_write_wakeups(struct output *output, const struct study *study,
                                             size_t most_rows, size_t *count);

@@ -33,7 +33,8 @@ struct error *report_write_wakeups(struct output *output, const struct study *st
 {
     AUTO_FREE struct wakeups wakeups = {0};
     TRY(wakeups_sum(&wakeups, study->profile, study->selection));
-    if (!(*count = wakeups.count))
+    *count = wakeups.count;
+    if (!wakeups.count)
         return NULL;
     CLEANUP(sheet_deinit) struct sheet sheet = {0};
     sheet_column(&sheet, "Waited", COLUMN_NUMBER);
@@ -59,7 +60,8 @@ struct error *report_write_zones(struct output *output, const struct study *stud
 {
     AUTO_FREE struct zones zones = {0};
     TRY(zones_sum(&zones, study->profile, study->selection));
-    if (!(*count = zones.count))
+    *count = zones.count;
+    if (!zones.count)
         return NULL;
     CLEANUP(sheet_deinit) struct sheet sheet = {0};
     sheet_column(&sheet, "Total", COLUMN_NUMBER);

@@ -89,18 +89,20 @@ static void write_neighbours(struct json *json, const struct study *study,
     json_end_array(json);
 }
 
-static void write_tree(struct json *json, const struct study *study,
-                       const struct report_options *options)
+static struct error *write_tree(struct json *json, const struct study *study,
+                                const struct report_options *options)
 {
     const struct profile *profile = study->profile;
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
-    int64_t least = report_build_tree(&tree, study, options);
+    TRY(report_build_tree(&tree, study, options));
+    int64_t least = report_least_weight(study, options);
     json_begin_array(json, "tree");
     size_t depth = 0;
     bool is_shown = true;
     for (node_id id = 0; (id = call_tree_next(&tree, id, is_shown, &depth));) {
         const struct call_node *node = &tree.nodes.items[id];
-        if (!(is_shown = llabs(node->total) >= least))
+        is_shown = node->total && llabs(node->total) >= least;
+        if (!is_shown)
             continue;
         json_begin_object(json, NULL);
         json_integer(json, "depth", (int64_t)depth - 1);
@@ -115,6 +117,7 @@ static void write_tree(struct json *json, const struct study *study,
         json_end_object(json);
     }
     json_end_array(json);
+    return NULL;
 }
 
 static void write_wakeup_end(struct json *json, const char *key, const struct profile *profile,
@@ -165,8 +168,8 @@ static struct error *write_zones(struct json *json, const struct study *study)
     return NULL;
 }
 
-static void write_view(struct json *json, const struct study *study,
-                       const struct report_options *options)
+static struct error *write_view(struct json *json, const struct study *study,
+                                const struct report_options *options)
 {
     CLEANUP(tally_deinit) struct tally functions = {0};
     tally_build(&functions, study, BY_FUNCTION);
@@ -176,10 +179,11 @@ static void write_view(struct json *json, const struct study *study,
         tally_build(&groups, study, options->by);
         write_rows(json, "groups", study, options, &groups, true);
     } else if (options->view == VIEW_TOP_DOWN || options->view == VIEW_BOTTOM_UP) {
-        write_tree(json, study, options);
+        return write_tree(json, study, options);
     } else if (options->view == VIEW_NEIGHBOURS) {
         write_neighbours(json, study, options, &functions);
     }
+    return NULL;
 }
 
 struct error *report_add_json(struct json *json, const struct study *study,
@@ -188,7 +192,7 @@ struct error *report_add_json(struct json *json, const struct study *study,
     json_string(json, "metric", metric_name(study->profile, study->metric));
     json_study(json, study);
     if (options)
-        write_view(json, study, options);
+        TRY(write_view(json, study, options));
     TRY(write_wakeups(json, study));
     return write_zones(json, study);
 }

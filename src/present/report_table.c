@@ -194,6 +194,7 @@ static void write_calls(struct output *output, const struct study *study,
                               .tally = tally,
                               .whole = study->total,
                               .shows_total = true};
+    buffer_add_byte(&output->text, '\n');
     terminal_line(output, STYLE_PLAIN, "%s", title);
     write_listing(&listing);
 }

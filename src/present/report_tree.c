@@ -27,7 +27,8 @@ struct drawing {
 
 static node_id if_shown(const struct drawing *drawing, node_id node)
 {
-    return node && llabs(drawing->tree->nodes.items[node].total) >= drawing->least ? node : 0;
+    int64_t total = drawing->tree->nodes.items[node].total;
+    return total && llabs(total) >= drawing->least ? node : 0;
 }
 
 static node_id next_sibling(const struct drawing *drawing, node_id node)
@@ -123,15 +124,16 @@ static void add_rows(struct drawing *drawing)
     }
 }
 
-void report_write_tree(struct output *output, const struct study *study,
-                       const struct report_options *options)
+struct error *report_write_tree(struct output *output, const struct study *study,
+                                const struct report_options *options)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree = {0};
+    TRY(report_build_tree(&tree, study, options));
     struct drawing drawing = {
         .study = study,
         .options = options,
         .tree = &tree,
-        .least = report_build_tree(&tree, study, options),
+        .least = report_least_weight(study, options),
         .strokes = output->colour ? &drawn : &typed,
         .most_indents = output->width ? MIN(output->width / 8, MAX_INDENTS) + 2 : MAX_INDENTS,
     };
@@ -151,4 +153,5 @@ void report_write_tree(struct output *output, const struct study *study,
                       100 * options->least_share);
     sheet_deinit(&drawing.sheet);
     vector_deinit(&drawing.forks);
+    return NULL;
 }

@@ -248,7 +248,7 @@ static void trees_hold_every_stack_both_ways(void **state)
         call_tree_build(&tree, trial.profile, &trial.study.weights,
                         (struct call_tree_options){ROOTS_BY_THREAD});
         call_tree_weigh(&tree, &trial.study.weights, 1);
-        call_tree_invert(&inverted, &tree, 0);
+        assert_true(call_tree_invert(&inverted, &tree, 0));
         check_tree(&trial, &tree, false);
         check_tree(&trial, &inverted, true);
     }

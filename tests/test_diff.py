@@ -1,0 +1,127 @@
+"""`sonde diff`. Its statistics are tested on simulated runs in unit/test_difference.c."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+STEADY = {"main;parse": 8000, "main;check": 6000, "main;emit;write": 4000, "main;old": 300}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def folded(name, stacks):
+        (tmp_path / name).write_text("".join(f"{key} {value}\n" for key, value in stacks.items()))
+        return name
+
+    return folded
+
+
+@pytest.fixture
+def pair(write):
+    changed = {**STEADY, "main;parse": 8090, "main;emit;write": 8000, "main;new": 200}
+    del changed["main;old"]
+    return write("a", STEADY), write("b", changed)
+
+
+def diff(sonde, *arguments):
+    return json.loads(sonde("diff", "--json", *arguments).stdout)
+
+
+def verdicts(difference):
+    return {row["name"]: row["verdict"] for row in difference["functions"]}
+
+
+def scaled(factor):
+    return {stack: round(count * factor) for stack, count in STEADY.items()}
+
+
+def test_each_kind_of_change_is_named(sonde, pair):
+    difference = diff(sonde, *pair)
+    assert verdicts(difference) == {
+        "write": "grew",
+        "emit": "grew",
+        "main": "grew",
+        "old": "vanished",
+        "new": "appeared",
+        "parse": "same",
+        "check": "same",
+    }
+    first = difference["functions"][0]
+    assert (first["name"], first["self"]["before"], first["self"]["change"]) == ("write", 4000, 4000)
+    text = sonde("diff", *pair).stdout
+    assert "Total samples grew: 18,300 to 22,290 (+21.8%)" in text
+    assert "parse" not in text
+    assert "parse" in sonde("diff", "--all", *pair).stdout
+
+
+def test_a_slower_machine_is_not_a_change(sonde, write):
+    files = write("a", STEADY), write("b", scaled(1.09))
+    assert not diff(sonde, *files)["changed"]
+    assert "No change beyond noise" in sonde("diff", *files, "--fail-above", 0).stdout
+    sonde("diff", *files, "--fail-above", 0, "--drift", 2, status=1)
+
+
+def test_a_change_of_everything_is_one(sonde, write):
+    files = write("a", STEADY), write("b", scaled(3))
+    assert set(verdicts(diff(sonde, *files)).values()) == {"grew"}
+    assert not diff(sonde, "--normalize", *files)["changed"]
+
+
+def test_nanoseconds_in_folded_stacks_are_not_taken_for_samples(sonde, write):
+    period = 1_001_001
+    before = write("a", {"main;f": 101 * period, "main;g": 10 * period})
+    after = write("b", {"main;f": 96 * period, "main;g": 17 * period})
+    assert not diff(sonde, before, after)["changed"]
+
+
+def test_counted_metrics_have_no_noise(sonde, tmp_path):
+    for name, count in ("a", 1_000_000), ("b", 1_000_001):
+        (tmp_path / name).write_text(f"events: Ir\nob={name}\nfn=f\n1 {count}\nfn=g\n1 5\n")
+    difference = diff(sonde, "a", "b")
+    assert difference["exact"]
+    assert verdicts(difference) == {"f": "grew", "g": "same"}
+    sonde("diff", "a", "b", "--fail-above", 0, status=1)
+    sonde("diff", "a", "a", "--fail-above", 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "culprit"),
+    [
+        ("--fail-above 20", "the total"),
+        ("--fail-above 25%", None),
+        ("--fail-above 90 --function emit", "emit"),
+        ("--fail-above 100 --function emit", None),
+        ("--fail-above 0 --function parse|check|old", None),
+        ("--fail-above 1000 --function new", "new"),
+    ],
+)
+def test_fail_above(sonde, pair, flags, culprit):
+    result = sonde("diff", *pair, *flags.split(), status=1 if culprit else 0)
+    assert result.stdout
+    assert f"{culprit} grew by more than" in result.stderr if culprit else not result.stderr
+
+
+def test_the_flame_graph_keeps_what_vanished(sonde, pair, tmp_path):
+    sonde("diff", *pair, "-o", "diff.svg")
+    text = " ".join(ElementTree.parse(tmp_path / "diff.svg").getroot().itertext())
+    assert "From a to b: 18,300 to 22,290" in text
+    assert "old (" in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("a", 2, "two files"),
+        ("a missing", 1, "missing"),
+        ("a b --fail-above -5", 2, "takes a percentage"),
+        ("a b --fail-above 5 --normalize", 2, "needs --function"),
+        ("a b --fail-above 5 --function typo", 1, "no function in either"),
+        ("a b --metric cpu", 1, "no metric 'cpu'"),
+        ("a counted", 1, "no metric in common"),
+        ("a b -o a", 1, "is the input"),
+    ],
+)
+def test_mistakes_are_explained(sonde, pair, tmp_path, arguments, status, words):
+    (tmp_path / "counted").write_text("events: Ir\nfn=f\n1 5\n")
+    assert words in sonde("diff", *arguments.split(), status=status).stderr
