@@ -1,0 +1,102 @@
+// The side panel: the selected function with its callers and callees, or else the hottest ones.
+
+import { changeText, costText, describe, nameCell } from "../views/cells.js";
+import { button, byId, el, fill, withBar } from "../widgets/dom.js";
+import { formatChange, formatExact, formatShare } from "../widgets/format.js";
+
+/** @import { App } from "../app.js" */
+/** @import { Neighbour } from "../data/costs.js" */
+
+const MOST_NEIGHBOURS = 12;
+const MOST_HOT = 30;
+
+/**
+ * @param {App} app
+ * @param {string} title
+ * @param {Neighbour[]} all
+ * @param {number} most
+ * @param {(cost: number) => string} [spell]
+ */
+function list(app, title, all, most, spell = (cost) => formatShare(cost, app.analysis.total)) {
+  const items = all.slice(0, most).map(({ label, cost }) => {
+    const figure = el("span", { title: formatExact(cost, app.analysis.metric) }, spell(cost));
+    const item = el("button", { onclick: () => app.select(label) }, figure, nameCell(app, label));
+    return withBar(item, cost / app.analysis.total);
+  });
+  const rest = all.length > most && el("p", "muted", `and ${all.length - most} more`);
+  return (
+    items.length > 0 && el("section", { ariaLabel: title }, el("h3", {}, title), ...items, rest)
+  );
+}
+
+/** @param {App} app */
+function overview(app) {
+  const { ranking, matches, baseline, metric } = app.analysis;
+  const listed = matches ? ranking.filter(({ label }) => matches[label]) : ranking;
+  if (baseline)
+    return [
+      list(app, "Largest changes in self", listed, MOST_HOT, (cost) => formatChange(cost, metric)),
+    ];
+  return [list(app, matches ? "Matches, by self" : "Hottest, by self", listed, MOST_HOT)];
+}
+
+/**
+ * @param {App} app
+ * @param {number} label
+ */
+function actions(app, label) {
+  const { store, state, analysis } = app;
+  const filters = [
+    button(
+      state.focus === label ? "Unfocus" : "Focus",
+      "Only stacks through it, starting there (f)",
+      () => app.focus(),
+    ),
+    button("Hide", "Give its cost to its callers (h)", () => app.leaveOut("hidden")),
+    button("Drop", "Leave out the stacks through it (d)", () => app.leaveOut("dropped")),
+  ];
+  return el(
+    "div",
+    "actions",
+    ...(app.canFilterStacks ? filters : []),
+    button("Callers", "Every way to it and from it (c)", () => store.set({ view: "callers" })),
+    !analysis.baseline &&
+      app.hasCode &&
+      button("Source", "Its lines (s)", () => store.set({ view: "source" })),
+  );
+}
+
+/**
+ * @param {App} app
+ * @param {number} label
+ */
+function selection(app, label) {
+  const { byLabel, byLabelBefore } = app.analysis;
+  const { callers, callees } = app.analysis.neighbours(label);
+  const text = (/** @type {"self" | "total"} */ kind) =>
+    byLabelBefore
+      ? changeText(app, byLabelBefore[kind][label], byLabel[kind][label])
+      : costText(app, byLabel[kind][label]);
+  const verdict = app.analysis.verdictOf(label);
+  return [
+    Object.assign(
+      button("×", "Deselect (Escape)", () => app.select(0)),
+      { className: "close" },
+    ),
+    ...describe(app, label, [
+      ["Self", text("self")],
+      ["Total", text("total")],
+      verdict && ["Verdict", verdict.text],
+    ]),
+    actions(app, label),
+    list(app, "Called by", callers, MOST_NEIGHBOURS),
+    list(app, "Calls", callees, MOST_NEIGHBOURS),
+  ];
+}
+
+/** @param {App} app */
+export function updateDetails(app) {
+  const { selected } = app.state;
+  byId("details").hidden = !app.analysis.metrics.length;
+  fill(byId("details"), ...(selected ? selection(app, selected) : overview(app)));
+}

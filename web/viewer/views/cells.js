@@ -1,0 +1,138 @@
+// How costs and names look in tables and tooltips.
+
+import { definitions, el, swatch, withBar } from "../widgets/dom.js";
+import {
+  formatChange,
+  formatExact,
+  formatGrowth,
+  formatShare,
+  formatValue,
+} from "../widgets/format.js";
+
+/** @import { App } from "../app.js" */
+/** @import { TableColumn } from "../widgets/table.js" */
+
+/**
+ * @template Row
+ * @param {App} app
+ * @param {string} title
+ * @param {(row: Row) => number} costOf
+ * @param {number} whole
+ * @returns {TableColumn<Row>}
+ */
+export function costColumn({ analysis }, title, costOf, whole = analysis.total) {
+  const cell = (/** @type {Row} */ row) => {
+    const cost = costOf(row);
+    const element = el("div", { className: "cost", title: formatExact(cost, analysis.metric) });
+    if (!cost) return element;
+    element.append(
+      el("span", {}, formatValue(cost, analysis.metric)),
+      el("span", "muted", formatShare(cost, whole)),
+    );
+    return withBar(element, cost / whole);
+  };
+  return { title, width: "140px", isNumber: true, key: costOf, cell };
+}
+
+/**
+ * @template Row
+ * @param {App} app
+ * @param {string} title
+ * @param {(row: Row) => [before: number, after: number]} sidesOf
+ * @returns {TableColumn<Row>}
+ */
+export function changeColumn({ analysis }, title, sidesOf) {
+  const cell = (/** @type {Row} */ row) => {
+    const [before, after] = sidesOf(row);
+    const className = `cost change ${after > before ? "grew" : "shrank"}`;
+    const element = el("div", { className, title: formatExact(after - before, analysis.metric) });
+    if (before === after) return element;
+    element.append(
+      el("span", {}, formatChange(after - before, analysis.metric)),
+      el("span", {}, formatGrowth(before, after)),
+    );
+    return element;
+  };
+  const key = (/** @type {Row} */ row) => Math.abs(sidesOf(row).reduce((a, b) => a - b));
+  return { title, width: "160px", isNumber: true, key, cell };
+}
+
+/**
+ * @param {App} app
+ * @param {number} id
+ */
+export function nameCell({ labels, palette, analysis }, id) {
+  const label = labels[id];
+  const name = el(analysis.matches?.[id] ? "mark" : "span", {}, label.name);
+  return el(
+    "div",
+    { className: "name", title: label.fullName },
+    swatch(palette.ofLabel(label)),
+    name,
+  );
+}
+
+/**
+ * @template Row
+ * @param {App} app
+ * @param {(row: Row) => number} labelOf
+ * @returns {TableColumn<Row>}
+ */
+export function nameColumn(app, labelOf) {
+  return {
+    title: app.state.byModule ? "Module" : "Function",
+    width: "minmax(120px, 1fr)",
+    key: (row) => app.labels[labelOf(row)].name,
+    cell: (row) => nameCell(app, labelOf(row)),
+  };
+}
+
+/**
+ * None if it would say nothing.
+ * @template Row
+ * @param {App} app
+ * @param {(row: Row) => number} labelOf
+ * @returns {TableColumn<Row>[]}
+ */
+export function moduleColumns({ labels, state, whole }, labelOf) {
+  if (state.byModule || whole.modules.length < 2) return [];
+  const moduleOf = (/** @type {Row} */ row) => labels[labelOf(row)].module;
+  /** @type {TableColumn<Row>} */
+  const column = {
+    title: "Module",
+    width: "minmax(80px, 170px)",
+    key: (row) => moduleOf(row).name,
+    cell: (row) => el("div", { className: "muted", title: moduleOf(row).path }, moduleOf(row).name),
+  };
+  return [column];
+}
+
+/**
+ * @param {App} app
+ * @param {number} cost
+ */
+export function costText({ analysis }, cost) {
+  return `${formatValue(cost, analysis.metric)} (${formatShare(cost, analysis.total)})`;
+}
+
+/**
+ * @param {App} app
+ * @param {number} before
+ * @param {number} after
+ */
+export function changeText({ analysis }, before, after) {
+  const [from, to] = [before, after].map((cost) => formatValue(cost, analysis.metric));
+  return `${from} → ${to} (${formatGrowth(before, after)})`;
+}
+
+/**
+ * A tooltip's content.
+ * @param {App} app
+ * @param {number} id
+ * @param {Parameters<typeof definitions>[0]} facts
+ */
+export function describe({ labels }, id, facts) {
+  const { fullName, module, file } = labels[id];
+  const place = [module.name, file].filter((part) => part && part !== fullName).join(" · ");
+  return [el("div", "title", fullName), el("div", "muted", place), definitions(facts)];
+}

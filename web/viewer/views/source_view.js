@@ -1,0 +1,137 @@
+// The selected function's lines and instructions, with their costs.
+
+import { cached } from "../data/cached.js";
+import { listInstructions, listLines } from "../data/listing.js";
+import { el, fill } from "../widgets/dom.js";
+import { Table } from "../widgets/table.js";
+import { costColumn } from "./cells.js";
+
+/** @import { App } from "../app.js" */
+/** @import { Annotation, Entry } from "../data/listing.js" */
+/** @import { TableColumn } from "../widgets/table.js" */
+
+export class SourceView {
+  /** @type {Entry | undefined} Rows of its line are marked in both tables. */
+  #cursor;
+  /** @type {Map<number, Annotation | undefined>} */
+  #annotations = new Map();
+  #caption = el("div", "caption");
+  #lines = this.#createTable();
+  #instructions = this.#createTable();
+
+  /** @param {App} app */
+  constructor(app) {
+    this.app = app;
+    const tables = el("div", "split even", this.#lines.element, this.#instructions.element);
+    this.element = el("div", "stacked listing", this.#caption, tables);
+  }
+
+  /** @returns {Table<Entry>} */
+  #createTable() {
+    return new Table({
+      isSelected: (entry) => this.#isAtCursor(entry),
+      select: (entry) => {
+        this.#cursor = entry;
+        for (const table of [this.#lines, this.#instructions]) {
+          if (!table.rows.includes(entry))
+            table.reveal(
+              table.rows.findIndex((row) => this.#isAtCursor(row)),
+              true,
+            );
+          table.draw();
+        }
+      },
+    });
+  }
+
+  /** @param {Entry} entry */
+  #isAtCursor(entry) {
+    const cursor = this.#cursor;
+    return (
+      entry === cursor ||
+      (entry.line > 0 && entry.line === cursor?.line && entry.file === cursor.file)
+    );
+  }
+
+  /** @param {number} id A function's. */
+  #annotationOf(id) {
+    const { server, whole, store } = this.app;
+    if (!server) return whole.annotations[id];
+    if (!this.#annotations.has(id)) {
+      this.#annotations.set(id, undefined);
+      void server.get(`annotation?function=${id}`).then((packet) => {
+        this.#annotations.set(id, packet?.header.annotations[id]);
+        store.notify();
+      });
+    }
+    return this.#annotations.get(id);
+  }
+
+  #weights = cached(
+    /** @type {(weights: Float64Array, nodeOf: Int32Array) => Float64Array} */
+    (weights, nodeOf) => weights.map((weight, stack) => (nodeOf[stack] < 0 ? 0 : weight)),
+  );
+  #listLines = cached(listLines);
+  #listInstructions = cached(listInstructions);
+
+  update() {
+    const { analysis, state, labels, server } = this.app;
+    const labelOf = analysis.labels.ofFunctions[0];
+    const weights = this.#weights(analysis.stackWeights, analysis.exact.tree.nodeOf[0]);
+    const id = labelOf.indexOf(state.selected);
+    const annotation = id > 0 ? this.#annotationOf(id) : undefined;
+    const lines = this.#listLines(analysis.recording, weights, labelOf, state.selected, annotation);
+    this.#show(this.#lines, "Line", lines);
+    this.#show(
+      this.#instructions,
+      "Address",
+      this.#listInstructions(analysis.recording, weights, annotation),
+    );
+    const hint = server
+      ? server.failure
+      : "`sonde view --with-source` adds source text and machine code.";
+    const problem = lines.length ? "" : "The recording has no line numbers for it.";
+    const remarks = [problem, annotation?.remark ?? hint].filter(Boolean).join(" ");
+    fill(this.#caption, el("b", {}, labels[state.selected].name), " ", remarks);
+  }
+
+  /**
+   * @param {Table<Entry>} table
+   * @param {string} title
+   * @param {Entry[]} entries
+   */
+  #show(table, title, entries) {
+    const isNew = entries !== table.rows;
+    /** @type {TableColumn<Entry>[]} */
+    const columns = [
+      costColumn(this.app, "Self", (entry) => entry.self),
+      costColumn(this.app, "Total", (entry) => entry.total),
+      {
+        title,
+        width: title === "Line" ? "56px" : "84px",
+        isNumber: true,
+        cell: (entry) => el("div", "number muted", entry.place),
+      },
+      {
+        title: "",
+        width: "minmax(max-content, 1fr)",
+        cell: (entry) => el("div", entry.place ? "code" : "file", entry.text),
+      },
+    ];
+    table.element.hidden = !entries.length;
+    table.show(
+      columns.map((column) => ({ ...column, key: undefined })),
+      entries,
+    );
+    const hottest = entries.reduce(
+      (best, { total }, i) => (total > entries[best].total ? i : best),
+      0,
+    );
+    if (isNew) table.reveal(hottest, true);
+  }
+
+  /** @param {string} key */
+  onKey(key) {
+    return this.#lines.onKey(key);
+  }
+}

@@ -1,0 +1,124 @@
+// The whole recording in words and figures. Filters do not change it.
+
+import { QUALITY_MEANINGS, asText } from "../frame/alerts.js";
+import { definitions, el } from "../widgets/dom.js";
+import { formatCount, formatDuration, formatShare, formatValue } from "../widgets/format.js";
+
+/** @import { App, View } from "../app.js" */
+/** @import { Recording } from "../data/recording.js" */
+/** @import { Child } from "../widgets/dom.js" */
+
+/** @typedef {[string, Child][]} Pairs */
+
+/** Shown in other ways. */
+const INNER_PROPERTIES = ["start", "end", "default-metric"];
+const MOST_ZONES = 50;
+
+/**
+ * @param {string} title
+ * @param {Child[]} content
+ */
+function section(title, ...content) {
+  return (
+    content.some(Boolean) && el("section", { ariaLabel: title }, el("h2", {}, title), ...content)
+  );
+}
+
+/** @param {Recording} recording */
+function findings({ report }) {
+  return (report.findings ?? []).map(({ id, evidence, next }) =>
+    el(
+      "div",
+      "card finding",
+      el("b", {}, id),
+      el("p", {}, asText(evidence)),
+      Boolean(next) && el("code", {}, asText(next)),
+    ),
+  );
+}
+
+/**
+ * @param {Recording} recording
+ * @returns {Pairs}
+ */
+function circumstances({ properties, duration }) {
+  /** @type {Pairs} */
+  const pairs = Object.entries(properties)
+    .filter(([key]) => !INNER_PROPERTIES.includes(key))
+    .map(([key, value]) => [
+      key,
+      key === "date" ? new Date(1000 * Number(value)).toLocaleString() : value,
+    ]);
+  return duration ? [...pairs, ["duration", formatDuration(duration)]] : pairs;
+}
+
+/**
+ * @param {Recording} recording
+ * @returns {Pairs}
+ */
+function totals(recording) {
+  return Object.entries(recording.report.totals).map(([name, total]) => {
+    const metric = recording.metricNamed(name);
+    return [name, metric ? formatValue(total * 10 ** metric.decimals, metric) : formatCount(total)];
+  });
+}
+
+/** @param {Recording} recording */
+function quality({ report, notes, losses }) {
+  const shares = Object.entries(QUALITY_MEANINGS).map(([key, meaning]) => {
+    const share = report.quality[key];
+    return /** @type {Pairs[0]} */ ([key, share ? `${formatShare(share, 1)} ${meaning}` : "none"]);
+  });
+  const cards = [...notes, ...losses].map(({ text, remedy }) =>
+    el("div", "card doubt", el("p", {}, text), remedy !== "" && el("p", "muted", remedy)),
+  );
+  return [definitions(shares), ...cards];
+}
+
+/** @param {Recording} recording */
+function spans({ report: { zones = [] } }) {
+  const row = (/** @type {"th" | "td"} */ tag, /** @type {string[]} */ cells) =>
+    el("tr", {}, ...cells.map((text) => el(tag, {}, text)));
+  const rows = zones
+    .slice(0, MOST_ZONES)
+    .map(({ name, count, total, self, longest }) =>
+      row("td", [formatCount(count), ...[total, self, longest].map(formatDuration), name]),
+    );
+  const rest = zones.length - rows.length;
+  return [
+    rows.length &&
+      el("table", {}, row("th", ["Count", "Total", "Self", "Longest", "Name"]), ...rows),
+    rest && el("p", "muted", "`sonde report` lists the shorter ones too."),
+  ];
+}
+
+/** @param {Recording} recording */
+function sections(recording) {
+  const facts = circumstances(recording);
+  const efficiency = Object.entries(recording.report.efficiency ?? {});
+  return [
+    section("Findings", ...findings(recording)),
+    section("Recording", facts.length && definitions(facts)),
+    section("Totals", definitions(totals(recording))),
+    section("Quality", ...quality(recording)),
+    section(
+      "Efficiency",
+      efficiency.length &&
+        definitions(efficiency.map(([key, share]) => [key, formatShare(share, 1)])),
+    ),
+    section("Spans", ...spans(recording)),
+  ];
+}
+
+/**
+ * @param {App} app
+ * @returns {View}
+ */
+export function summaryView({ whole, analysis }) {
+  const side = (/** @type {string} */ title, /** @type {Recording} */ recording) =>
+    el("div", {}, el("h1", {}, `${title}: ${recording.name}`), ...sections(recording));
+  const element = analysis.baseline
+    ? el("div", "prose sides", side("Before", analysis.baseline.recording), side("After", whole))
+    : el("div", "prose", ...sections(whole));
+  return { element, update() {} };
+}
