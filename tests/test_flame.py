@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 import pytest
+from support import weight
 
 FLAMEGRAPH_PL = shutil.which("flamegraph.pl") or "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 PALETTES = "hot mem io wakeup chain java js perl red green blue aqua yellow purple orange kind"
@@ -109,6 +110,24 @@ def test_figures(named, text, flags, figures):
     assert named(text, *flags)["f"].figures == figures
 
 
+def test_a_recording_is_drawn_by_default(sonde, compiled):
+    recorded = sonde("record", "--", compiled("inlined_loop.c", "-O1", "-g"), status=None)
+    if recorded.returncode:
+        pytest.skip(f"cannot record here: {recorded.stderr}")
+    stacks = sonde.stacks()
+    assert any(
+        stack[0] == "inlined_loop" and stack[-3:] == ("main", "outer", "inner") for stack in stacks
+    )
+    svg = sonde("flame", "--metric=samples").stdout
+    inner = sum(
+        int(frame.figures.split()[0].replace(",", ""))
+        for frame in frames_of(svg)
+        if frame.name == "inner"
+    )
+    assert inner == weight(stacks, "inner")
+    assert "inlined_loop" in ElementTree.fromstring(svg).findtext("{*}text[@id='subtitle']")
+
+
 def test_doubts_are_mentioned(sonde):
     said = sonde("flame", "--total=3", input="f 99\n").stderr
     assert "only 99 samples" in said and "--total 3 is ignored" in said
@@ -179,9 +198,7 @@ def test_every_palette_is_light_enough_for_its_labels(named, palette):
     for frame in named(
         "main;A::b;c_[k];d_[j];e_[i];f_[w];Perl_g;/h.js:1 500\n", "--colors", palette
     ).values():
-        assert (
-            sum(part * weight for part, weight in zip(frame.colour, (3, 6, 1), strict=True)) > 1300
-        )
+        assert sum(part * luma for part, luma in zip(frame.colour, (3, 6, 1), strict=True)) > 1300
 
 
 def test_colours_are_stable_unless_random(draw):

@@ -6,7 +6,7 @@ stackcollapse-perf.pl is in no package: put FlameGraph's folder on PATH to race 
 
 import random
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from harness import (
     Peer,
     at_least,
     times_better,
+    workload,
 )
 
 COLLAPSE_PL = Peer("stackcollapse-perf.pl")
@@ -107,10 +108,21 @@ def piped(path: Path, *words: str | Path | Peer) -> Command:
     return Command(["sh", "-c", 'cat "$0" | "$@"', path, *words])
 
 
-def collapse(bench: Bench) -> None:
+def write_compile(path: Path, size: int) -> None:
+    """The stacks of real compiles. perf would take many minutes to print as many."""
+    compiler: list[str | Path] = ["g++", "-O2", "-c", workload("templates.cc"), "-o", "/dev/null"]
+    with path.open("wb") as text:
+        while text.tell() < size:
+            Command([SONDE, "record", "-F", "9999", "--", *compiler])()
+            Command([SONDE, "export", "--format", "perf-script"], stdout="part.txt")()
+            part = Path("part.txt").read_bytes()
+            text.write(part[: part.find(b"\n\n", min(size - text.tell(), len(part) - 2)) + 2])
+
+
+def collapse(bench: Bench, write: Callable[[Path, int], None], source: str) -> None:
     text = Path("perf.txt")
-    write_script(text, 200_000_000)
-    title = "Collapsing 200 MB of `perf script` text"
+    write(text, 200_000_000)
+    title = f"Collapsing 200 MB of `perf script` text: {source}"
     ours = Command([SONDE, "collapse", text])
     race = bench.race(runs=3, sonde=ours, perl=Command(["perl", COLLAPSE_PL, text]))
     bench.compare(title, race, WALL, times_better(45))
@@ -138,5 +150,6 @@ def draw(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    collapse(bench)
     draw(bench)
+    collapse(bench, write_script, "a made-up server, with few stacks alike")
+    collapse(bench, write_compile, "a compile")

@@ -1,8 +1,8 @@
 #include "present/flame/flame.h"
+#include "analyse/names.h"
 #include "base/text.h"
 #include "cli/folding.h"
 #include "formats/folded.h"
-#include "present/units.h"
 
 #define FEW_SAMPLES 100
 
@@ -66,11 +66,11 @@ static void mention_doubts(const struct folding *folding, const struct flame_opt
     const struct fold_source *source = &folding->source;
     struct profile *profile = source->profile;
     double sum =
-        units_real(profile, source->metric, weights_total(source->weights, source->metric));
+        metric_real(profile, source->metric, weights_total(source->weights, source->metric));
     if (options->total && options->total < sum)
         say("--total %.15g is ignored, since the counts add up to %.15g", options->total, sum);
     metric_id samples = profile_find_metric(profile, "samples");
-    double count = units_real(profile, samples, weights_total(source->weights, samples));
+    double count = metric_real(profile, samples, weights_total(source->weights, samples));
     bool counts_samples = !options->count_name && !profile->metrics.items[samples].decimals;
     if (samples && counts_samples && count > 0 && count < FEW_SAMPLES)
         say("%s has only %g sample%s, so the shares are rough", folding->reading.name, count,

@@ -76,7 +76,7 @@ static struct flame_unit unit_of(const struct fold_source *source,
     return (struct flame_unit){
         .scale = options->count_name ? UNIT_COUNT : metric.unit,
         .name = options->count_name ?: profile_text(profile, metric.unit_name ?: metric.name),
-        .factor = units_real(profile, source->metric, 1) * options->factor,
+        .factor = metric_real(profile, source->metric, 1) * options->factor,
         .decimals = (int)MIN(metric.decimals, 9),
     };
 }
@@ -94,7 +94,7 @@ static struct error *choose_limits(const struct flame_picture *picture,
                                 options->min_width);
         whole = *end ? 100 : whole;
     }
-    double total = options->total / units_real(source->profile, source->metric, 1);
+    double total = options->total / metric_real(source->profile, source->metric, 1);
     *limits = (struct flame_limits){
         .total = llround(fmin(total, 9e18)),
         .least_share = least / whole,
