@@ -10,7 +10,9 @@ import random
 import re
 import subprocess
 import tempfile
+import time
 from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 
@@ -67,6 +69,13 @@ def test_spans_links_and_counters_come_back(sonde):
     assert facts(export(sonde, "a.trace.json")) == facts(sonde.folder / "in")
 
 
+@pytest.mark.parametrize("name", ["a.pb.gz", "a.perf"])
+def test_functions_without_names_stay_apart(sonde, name):
+    (sonde.folder / "in").write_text("app+0x10;app+0x20 3\n")
+    stacks = Loaded(export(sonde, name)).stacks("samples")
+    assert list(stacks) == [("app+0x10", "app+0x20")]
+
+
 def test_pprof_reads_it(sonde, stacks):
     path = export(sonde, "a.pb.gz")
     assert pprof_functions(path, "cpu", "ns") == own_and_total(stacks)
@@ -120,27 +129,48 @@ def test_speedscope_reads_it(sonde, stacks, chromium):  # noqa: F811
     )
 
 
-def test_the_firefox_profiler_reads_it(sonde, stacks):
+@contextmanager
+def firefox_profiler(path):
+    """Gives a function that puts a query. `load` would allow the daemon only 0.5 s to start."""
     program = node_package("@firefox-devtools/profiler-cli") / "dist/profiler-cli.js"
+    with tempfile.TemporaryDirectory() as sessions:  # short enough for a socket's name
+        env = {
+            **os.environ,
+            "PROFILER_CLI_SESSION_DIR": sessions,
+            "PROFILER_CLI_NO_SYMBOLICATE": "1",
+        }
+        daemon = subprocess.Popen(["node", program, "--daemon", path, "--session", "s"], env=env)
+
+        def query(*words):
+            command = ["node", program, *words, "--session", "s"]
+            for _ in range(50):
+                result = subprocess.run(
+                    command, env=env, capture_output=True, text=True, check=False
+                )
+                if result.returncode == 0:
+                    return result.stdout
+                time.sleep(0.2)
+            pytest.fail(result.stderr)
+
+        try:
+            yield query
+        finally:
+            daemon.terminate()
+            daemon.wait()
+
+
+def test_the_firefox_profiler_reads_it(sonde, stacks):
     (sonde.folder / "spans").write_text(json.dumps(TRACE))
     sonde("merge", "-o", "in", "in", "spans")
-    path, found = export(sonde, "a.firefox.json"), Counter()
-    with tempfile.TemporaryDirectory() as sessions:  # short enough for a socket's name
-        env = {"PROFILER_CLI_SESSION_DIR": sessions, "PROFILER_CLI_NO_SYMBOLICATE": "1"}
-        run("node", program, "load", path, env=env)
-        try:
-            for thread in ("t-0", "t-1"):
-                listed = run(
-                    "node", program, "thread", "functions", "--json", "--thread", thread, env=env
-                )
-                for row in json.loads(listed)["functions"]:
-                    found[row["name"], 0] += row["selfSamples"] * MILLISECOND
-                    found[row["name"], 1] += row["totalSamples"] * MILLISECOND
-            markers = run("node", program, "thread", "markers", "--thread", "t-2", env=env)
-        finally:
-            run("node", program, "stop", env=env)
+    found = Counter()
+    with firefox_profiler(export(sonde, "a.firefox.json")) as query:
+        for thread in ("t-0", "t-1"):
+            listed = json.loads(query("thread", "functions", "--json", "--thread", thread))
+            for row in listed["functions"]:
+                found[row["name"], 0] += row["selfSamples"] * MILLISECOND
+                found[row["name"], 1] += row["totalSamples"] * MILLISECOND
+        assert "draw" in query("thread", "markers", "--thread", "t-2")
     assert {name: (found[name, 0], found[name, 1]) for name, _ in found} == own_and_total(stacks)
-    assert "draw" in markers
 
 
 READ_WITH_DEVTOOLS = """

@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "formats/chrome_trace.h"
 #include "formats/function_flags.h"
 
@@ -99,37 +100,26 @@ struct lanes {
     VECTOR_FIELDS(struct lane); // a heap, with the one that is free soonest first
 };
 
-static void sink_first_lane(struct lanes *lanes)
+static bool is_free_sooner(struct lane a, struct lane b)
 {
-    struct lane *heap = lanes->items, lane = heap[0];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < lanes->count; at = child) {
-        child += child + 1 < lanes->count && heap[child + 1].busy_until < heap[child].busy_until;
-        if (heap[child].busy_until >= lane.busy_until)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = lane;
+    return a.busy_until < b.busy_until;
 }
 
-static void add_free_lane(struct lanes *lanes, struct profile *profile, track_id process)
-{
-    struct track track = {process, TRACK_STREAM, lanes->count + 1,
-                          profile_string(profile, CHROME_ASYNC_LANE)};
-    vector_push(lanes, {0});
-    for (size_t at = lanes->count - 1; at; at = (at - 1) / 2)
-        lanes->items[at] = lanes->items[(at - 1) / 2];
-    lanes->items[0].track = profile_add_track(profile, track);
-}
+DEFINE_HEAP(lanes, struct lane, is_free_sooner)
 
 static track_id take_lane(struct lanes *lanes, struct profile *profile,
                           const struct chrome_event *span)
 {
-    if (!lanes->count || lanes->items[0].busy_until > span->time)
-        add_free_lane(lanes, profile, span->track);
+    if (!lanes->count || lanes->items[0].busy_until > span->time) {
+        string_id name = profile_string(profile, CHROME_ASYNC_LANE);
+        track_id added = profile_add_track(
+            profile, (struct track){span->track, TRACK_STREAM, lanes->count + 1, name});
+        vector_push(lanes, {added, INT64_MIN});
+        lanes_raise_last(lanes->items, lanes->count);
+    }
     track_id track = lanes->items[0].track;
     lanes->items[0].busy_until = span->end;
-    sink_first_lane(lanes);
+    lanes_sink_first(lanes->items, lanes->count);
     return track;
 }
 

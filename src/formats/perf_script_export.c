@@ -49,7 +49,12 @@ static void spell_frame(struct buffer *into, const struct profile *profile, uint
     do {
         const struct site *site = &profile->sites.items[at];
         buffer_format(into, "\t%16" PRIx64 " ", frame->address);
-        export_add_text(into, function_name(profile, site->function));
+        const char *name = function_name(profile, site->function);
+        export_add_text(into, name);
+        // Readers drop the last offset, which must not be the one that tells unnamed functions
+        // apart.
+        if (strstr(name, "+0x"))
+            buffer_add_string(into, "+0x0");
         buffer_add_string(into, " (");
         export_add_text(into, site->caller ? "inlined" : *module ? module : "[unknown]");
         buffer_add_string(into, ")\n");

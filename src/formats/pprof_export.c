@@ -192,18 +192,29 @@ static void pack_functions(struct exporter *exporter)
 
 // Addresses are the ELF file's, so every mapping starts at 0. The flags keep pprof from opening
 // the files to name the addresses again.
+static void pack_mapping(struct exporter *exporter, module_id id)
+{
+    const struct module *module = &exporter->profile->modules.items[id];
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = id;
+    mapping.limit = exporter->module_ends[id];
+    mapping.path = index_of_string(exporter, module->path);
+    mapping.build_id = index_of_string(exporter, module->build_id);
+    mapping.has_functions = mapping.has_files = true;
+    mapping.has_lines = mapping.has_inline_frames = true;
+    PACK_PART(exporter, mappings, &mapping);
+}
+
+// pprof takes the first for the program, so libraries and the kernel come after programs.
 static void pack_mappings(struct exporter *exporter)
 {
     const struct profile *profile = exporter->profile;
-    for (module_id id = 1; id < profile->modules.count; id++) {
-        Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-        mapping.id = id;
-        mapping.limit = exporter->module_ends[id];
-        mapping.path = index_of_string(exporter, profile->modules.items[id].path);
-        mapping.build_id = index_of_string(exporter, profile->modules.items[id].build_id);
-        mapping.has_functions = mapping.has_files = true;
-        mapping.has_lines = mapping.has_inline_frames = true;
-        PACK_PART(exporter, mappings, &mapping);
+    for (int programs = true; programs >= false; programs--) {
+        for (module_id id = 1; id < profile->modules.count; id++) {
+            const char *name = module_name(profile, id);
+            if ((*name != '[' && !strstr(name, ".so")) == programs)
+                pack_mapping(exporter, id);
+        }
     }
 }
 
