@@ -1,5 +1,7 @@
 #include "profile/time_order.h"
 
+#include "base/heap.h"
+
 struct fact_pointers {
     VECTOR_FIELDS(const struct fact *);
 };
@@ -79,19 +81,11 @@ static bool run_precedes(const struct sorted_run *a, const struct sorted_run *b)
     return order ? order < 0 : a->rank < b->rank;
 }
 
+DEFINE_HEAP(runs, struct sorted_run *, run_precedes)
+
 static const struct fact *earliest(const struct time_order *order)
 {
     return order->heap.count ? run_head(order->heap.items[0]) : NULL;
-}
-
-static void push_run(struct time_order *order, struct sorted_run *run)
-{
-    vector_push(&order->heap, run);
-    struct sorted_run **heap = order->heap.items;
-    size_t at = order->heap.count - 1;
-    for (; at && run_precedes(run, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = run;
 }
 
 static struct sorted_run *run_by_copying(struct facts *batch)
@@ -131,21 +125,9 @@ const struct fact *time_order_add(struct time_order *order, struct facts *batch,
     run->rank = rank;
     sort_run(run);
     order->memory += run_memory(run);
-    push_run(order, run);
+    vector_push(&order->heap, run);
+    runs_raise_last(order->heap.items, order->heap.count);
     return earliest(order);
-}
-
-static void sink_top(struct time_order *order)
-{
-    struct sorted_run **heap = order->heap.items, *run = heap[0];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < order->heap.count; at = child) {
-        child += child + 1 < order->heap.count && run_precedes(heap[child + 1], heap[child]);
-        if (!run_precedes(heap[child], run))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = run;
 }
 
 const struct fact *time_order_advance(struct time_order *order)
@@ -159,8 +141,7 @@ const struct fact *time_order_advance(struct time_order *order)
         run_destroy(order->spare);
         order->spare = top;
     }
-    if (order->heap.count > 1)
-        sink_top(order);
+    runs_sink_first(order->heap.items, order->heap.count);
     return earliest(order);
 }
 
