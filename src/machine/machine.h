@@ -43,6 +43,9 @@ struct machine {
     size_t next_sweep;
     struct code *generated;
     struct namer *namer;
+    // When the stack to be traced was taken, since generated code comes and goes. If nothing sets
+    // it, a live machine goes by the present.
+    uint64_t time;
     VECTOR(frame_id) frames; // of the backtrace being built, innermost first
     uint64_t signal_frame;   // where its outermost signal frame starts, or 0
 };
