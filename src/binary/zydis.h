@@ -8,6 +8,9 @@
 #define ZYDIS_FUNCTIONS(X)                                                                         \
     X(ZydisDecoderInit)                                                                            \
     X(ZydisDecoderDecodeFull)                                                                      \
+    X(ZydisFormatterInit)                                                                          \
+    X(ZydisFormatterSetProperty)                                                                   \
+    X(ZydisFormatterFormatInstruction)                                                             \
     X(ZydisRegisterGetLargestEnclosing)
 
 extern struct zydis_functions {
