@@ -24,7 +24,7 @@ test-programs: all
 	@cmake --build $(BUILD) -j $(JOBS) --target test-programs
 
 node_modules: package-lock.json
-	@npm ci --silent --no-audit --no-fund --ignore-scripts && touch $@
+	@npm ci --loglevel=error --no-audit --no-fund --ignore-scripts && touch $@
 
 test:
 	@scripts/install-packages build package demo test
