@@ -148,19 +148,10 @@ struct error *image_open_for_names(int fd, const char *path, struct image **imag
     return NULL;
 }
 
-// Most targets share our root, and a descriptor for each of their files would add up.
-static bool is_our_root(int fd)
-{
-    struct statx theirs, ours;
-    unsigned wanted = STATX_INO | STATX_MNT_ID;
-    return statx(fd, "", AT_EMPTY_PATH, wanted, &theirs) == 0 &&
-           statx(AT_FDCWD, "/", 0, wanted, &ours) == 0 && (ours.stx_mask & wanted) == wanted &&
-           theirs.stx_mnt_id == ours.stx_mnt_id && theirs.stx_ino == ours.stx_ino;
-}
-
 struct error *image_open(int fd, const char *path, int root_fd, struct image **image)
 {
     TRY(image_open_for_names(fd, path, image));
+    // Most targets share our root, and a descriptor for each of their files would add up.
     if (root_fd >= 0 && !is_our_root(root_fd))
         (*image)->root_fd = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
     find_unwind_tables(*image);

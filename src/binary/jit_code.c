@@ -28,25 +28,46 @@ static void update_index(struct jit_code *code)
     range_index_sort(&code->index);
 }
 
-static const struct jit_piece *latest(const struct jit_piece *best, const struct jit_piece *piece,
-                                      uint64_t address, uint64_t time)
+// Among the pieces at an address: the last up to a time, and when the next came.
+struct neighbours {
+    const struct jit_piece *latest;
+    uint64_t next_time;
+};
+
+static void consider(struct neighbours *found, const struct jit_piece *piece, uint64_t address,
+                     uint64_t time)
 {
-    if (address < piece->start || address - piece->start >= piece->size || piece->time > time)
-        return best;
-    return !best || piece->time > best->time || (piece->time == best->time && piece > best) ? piece
-                                                                                            : best;
+    const struct jit_piece *best = found->latest;
+    if (address < piece->start || address - piece->start >= piece->size)
+        return;
+    if (piece->time > time)
+        found->next_time = MIN(found->next_time, piece->time);
+    else if (!best || piece->time > best->time || (piece->time == best->time && piece > best))
+        found->latest = piece;
+}
+
+static struct neighbours find_neighbours(struct jit_code *code, uint64_t address, uint64_t time)
+{
+    update_index(code);
+    struct neighbours found = {.next_time = UINT64_MAX};
+    for (const struct range *range = range_index_find(&code->index, address); range;
+         range = range_find_previous(range, address))
+        consider(&found, &code->pieces.items[range->value], address, time);
+    for (size_t i = code->indexed; i < code->pieces.count; i++)
+        consider(&found, &code->pieces.items[i], address, time);
+    return found;
+}
+
+struct jit_tenancy jit_code_tenancy(struct jit_code *code, uint64_t address, uint64_t time)
+{
+    struct neighbours found = find_neighbours(code, address, time);
+    return (struct jit_tenancy){found.latest ? found.latest->time : 0, found.next_time};
 }
 
 const struct jit_piece *jit_code_find(struct jit_code *code, uint64_t address, uint64_t time)
 {
-    update_index(code);
-    const struct jit_piece *best = NULL;
-    for (const struct range *range = range_index_find(&code->index, address); range;
-         range = range_find_previous(range, address))
-        best = latest(best, &code->pieces.items[range->value], address, time);
-    for (size_t i = code->indexed; i < code->pieces.count; i++)
-        best = latest(best, &code->pieces.items[i], address, time);
-    return best && best->name ? best : NULL;
+    const struct jit_piece *piece = find_neighbours(code, address, time).latest;
+    return piece && piece->name ? piece : NULL;
 }
 
 const struct jit_line *jit_code_line(const struct jit_code *code, const struct jit_piece *piece,

@@ -17,6 +17,11 @@ struct jit_piece {
     size_t first_line, line_count;
 };
 
+// The stretch of time, without its end, in which nothing new was put at an address.
+struct jit_tenancy {
+    uint64_t since, until;
+};
+
 struct jit_code {
     VECTOR(struct jit_piece) pieces;
     VECTOR(struct jit_line) lines;
@@ -28,6 +33,7 @@ struct jit_code {
 void jit_code_deinit(struct jit_code *code);
 // A copy that lasts as long as `code`.
 const char *jit_code_string(struct jit_code *code, const char *text, size_t length);
+struct jit_tenancy jit_code_tenancy(struct jit_code *code, uint64_t address, uint64_t time);
 // These return NULL if there is none.
 const struct jit_piece *jit_code_find(struct jit_code *code, uint64_t address, uint64_t time);
 const struct jit_line *jit_code_line(const struct jit_code *code, const struct jit_piece *piece,

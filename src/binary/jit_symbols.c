@@ -13,6 +13,7 @@
 
 struct jit_symbols {
     int fd;
+    uint64_t line_time;
     uint64_t offset; // up to which the file was read
     // The bytes before `offset`. If the file no longer has them, it was written anew.
     uint8_t overlap[OVERLAP_SIZE];
@@ -48,7 +49,7 @@ void jit_symbols_destroy(struct jit_symbols *symbols)
 }
 
 // "START SIZE name", with the numbers in hex.
-static void read_map_line(const char *line, struct jit_code *code)
+static void read_map_line(const char *line, uint64_t time, struct jit_code *code)
 {
     char *after_start, *name;
     uint64_t start = strtoull(line, &after_start, 16), size = strtoull(after_start, &name, 16);
@@ -57,16 +58,16 @@ static void read_map_line(const char *line, struct jit_code *code)
     name += strspn(name, " \t");
     size_t length = strcspn(name, "\r");
     if (length)
-        vector_push(&code->pieces, {start, size, .name = jit_code_string(code, name, length)});
+        vector_push(&code->pieces, {start, size, time, jit_code_string(code, name, length)});
 }
 
-static size_t read_map_lines(struct buffer *text, struct jit_code *code)
+static size_t read_map_lines(struct buffer *text, uint64_t time, struct jit_code *code)
 {
     size_t taken = 0;
     for (uint8_t *end; (end = memchr(text->items + taken, '\n', text->count - taken));
          taken = end + 1 - text->items) {
         *end = '\0';
-        read_map_line((char *)text->items + taken, code);
+        read_map_line((char *)text->items + taken, time, code);
     }
     return taken;
 }
@@ -76,7 +77,7 @@ static void take_records(struct jit_symbols *symbols)
     struct buffer *pending = &symbols->pending;
     size_t taken = symbols->dump.has_header || jitdump_recognises(buffer_bytes(pending))
                        ? jitdump_read(&symbols->dump, buffer_bytes(pending), &symbols->code)
-                       : read_map_lines(pending, &symbols->code);
+                       : read_map_lines(pending, symbols->line_time, &symbols->code);
     pending->count -= taken;
     if (taken)
         memmove(pending->items, pending->items + taken, pending->count);
@@ -106,11 +107,34 @@ static bool read_more(struct jit_symbols *symbols)
     return size == READ_SIZE;
 }
 
+void jit_symbols_update(struct jit_symbols *symbols, uint64_t since)
+{
+    symbols->line_time = since;
+    while (read_more(symbols))
+        continue;
+}
+
+void jit_symbols_disregard(struct jit_symbols *symbols)
+{
+    jit_symbols_update(symbols, 0);
+    symbols->pending.count = 0;
+    jitdump_deinit(&symbols->dump);
+    jit_code_deinit(&symbols->code);
+}
+
+size_t jit_symbols_count(const struct jit_symbols *symbols)
+{
+    return symbols->code.pieces.count;
+}
+
+struct jit_tenancy jit_symbols_tenancy(struct jit_symbols *symbols, uint64_t address, uint64_t time)
+{
+    return jit_code_tenancy(&symbols->code, address, time);
+}
+
 bool jit_symbols_locate(struct jit_symbols *symbols, uint64_t address, uint64_t time,
                         struct location *location)
 {
-    while (read_more(symbols))
-        continue;
     location_reset(location, address);
     const struct jit_piece *piece = jit_code_find(&symbols->code, address, time);
     if (!piece)

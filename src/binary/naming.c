@@ -77,7 +77,14 @@ static struct error *learn_directory(struct debug_search *search, const char *di
     return NULL;
 }
 
-static void forget_files(struct debug_search *search)
+struct error *debug_search_learn(struct debug_search *search)
+{
+    for (size_t i = 0; i < search->directory_count; i++)
+        TRY(learn_directory(search, search->directories[i]));
+    return NULL;
+}
+
+void debug_search_forget(struct debug_search *search)
 {
     FOR_EACH (file, &search->known_files)
         free(file->path);
@@ -102,11 +109,10 @@ struct error *profile_name_anew(struct profile *profile, const struct debug_sear
 {
     if (search->use_debuginfod)
         TRY(debuginfod_check());
-    CLEANUP(forget_files)
+    CLEANUP(debug_search_forget)
     struct debug_search wider = {search->directories, search->directory_count,
                                  search->use_debuginfod};
-    for (size_t i = 0; i < search->directory_count; i++)
-        TRY(learn_directory(&wider, search->directories[i]));
+    TRY(debug_search_learn(&wider));
 
     AUTO_FREE bool *is_lacking = NEW_ARRAY(bool, profile->modules.count);
     FOR_EACH (frame, &profile->frames)

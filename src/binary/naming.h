@@ -15,3 +15,7 @@ MUST_USE struct error *profile_name_anew(struct profile *profile, const struct d
 // file's ELF addresses: see image_address_of_offset(). Frames with no site all get one.
 size_t profile_name_module(struct profile *profile, module_id module, const struct image *image,
                            const struct debug_search *search);
+
+// Fills `known_files` with the ELF files anywhere under the search's directories.
+MUST_USE struct error *debug_search_learn(struct debug_search *search);
+void debug_search_forget(struct debug_search *search);

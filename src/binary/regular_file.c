@@ -13,7 +13,7 @@
 #include "base/cleanup.h"
 #include "base/compiler.h"
 
-static int locate(int root_fd, const char *path)
+int locate_in_root(int root_fd, const char *path)
 {
     int flags = O_PATH | O_CLOEXEC;
     if (root_fd < 0)
@@ -36,7 +36,7 @@ static bool is_stored(int fd)
 
 int open_regular_file(int root_fd, const char *path)
 {
-    AUTO_CLOSE int place = locate(root_fd, path);
+    AUTO_CLOSE int place = locate_in_root(root_fd, path);
     struct stat status;
     if (place < 0 || fstat(place, &status) != 0)
         return -1;
@@ -47,4 +47,13 @@ int open_regular_file(int root_fd, const char *path)
     char same_file[32];
     snprintf(same_file, sizeof same_file, "/proc/self/fd/%d", place);
     return open(same_file, O_RDONLY | O_CLOEXEC);
+}
+
+bool is_our_root(int fd)
+{
+    struct statx theirs, ours;
+    unsigned wanted = STATX_INO | STATX_MNT_ID;
+    return statx(fd, "", AT_EMPTY_PATH, wanted, &theirs) == 0 &&
+           statx(AT_FDCWD, "/", 0, wanted, &ours) == 0 && (ours.stx_mask & wanted) == wanted &&
+           theirs.stx_mnt_id == ours.stx_mnt_id && theirs.stx_ino == ours.stx_ino;
 }

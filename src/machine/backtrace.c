@@ -4,6 +4,7 @@
 
 #define MAX_KERNEL_FRAMES 1024
 #define MAX_USER_FRAMES (PROFILE_MAX_STACK_DEPTH - MAX_KERNEL_FRAMES - 1)
+#define MAX_SEARCHED_FRAME_SIZE (16 * KIB)
 
 // A frame of the walk, with the code that it is in.
 struct position {
@@ -15,6 +16,7 @@ struct position {
 struct tracer {
     struct machine *machine;
     struct process *process;
+    uint64_t time;
 };
 
 void backtrace_begin(struct machine *machine)
@@ -35,6 +37,11 @@ static uint64_t elf_pc(const struct position *position)
     return position->walk.registers.value[REGISTER_PC] - position->mapping->bias;
 }
 
+static bool is_generated(const struct tracer *tracer, const struct position *position)
+{
+    return position->mapping->code->kind == CODE_ANONYMOUS && tracer->process->generated;
+}
+
 // Finds the code at the walk's PC, trying the last frame's mapping first. False if there is none,
 // or if no call can return there.
 static inline bool locate(const struct tracer *tracer, struct position *position)
@@ -46,20 +53,58 @@ static inline bool locate(const struct tracer *tracer, struct position *position
     if (!mapping)
         return false;
     bool is_file = mapping->code->kind == CODE_FILE;
-    position->place =
-        code_place(mapping->code, tracer->machine->namer, is_file ? elf_pc(position) : 0,
-                   is_file && position->walk.is_in_call);
+    if (is_generated(tracer, position))
+        position->place =
+            generated_place(tracer->process->generated, position->walk.registers.value[REGISTER_PC],
+                            position->walk.is_in_call, tracer->time);
+    else
+        position->place =
+            code_place(mapping->code, tracer->machine->namer, is_file ? elf_pc(position) : 0,
+                       is_file && position->walk.is_in_call);
     return position->place.frame;
 }
 
+static bool may_be_return_address(const struct process *process, uint64_t word)
+{
+    const struct mapping *mapping = address_space_find(&process->space, word);
+    return mapping && code_may_return_to(mapping->code, word - mapping->bias);
+}
+
+// A frame that was skipped would have left its return address. HotSpot's adapters leave a second
+// copy of the frame's own, but a skipped caller of a recursion would leave another.
+static bool skips_no_frame(const struct process *process, const struct walk *walk)
+{
+    const uint64_t *registers = walk->registers.value;
+    if (registers[REGISTER_FP] - registers[REGISTER_SP] > MAX_SEARCHED_FRAME_SIZE)
+        return false;
+    struct stack_memory memory = *walk->memory;
+    memory.read_beyond = memory.glance_beyond ?: memory.read_beyond;
+    for (uint64_t at = registers[REGISTER_SP], word; at < registers[REGISTER_FP]; at += WORD_SIZE)
+        if (!stack_memory_read(&memory, at, &word) ||
+            (word != registers[REGISTER_PC] && may_be_return_address(process, word)))
+            return false;
+    return true;
+}
+
 // The frame pointer of a function that keeps none is some caller's, and following it would skip
-// frames. JIT compilers and their runtimes keep it throughout; other code must show that it does.
+// frames. So the code must show that it keeps one, or the stack that nothing lies between.
 static bool confirms_frame_pointer(const struct tracer *tracer, const struct position *callee,
                                    const struct position *caller)
 {
-    return tracer->process->has_generated_code ||
-           (caller->mapping->code == callee->mapping->code &&
-            code_calls_framed_function(caller->mapping->code, elf_pc(caller), elf_pc(callee)));
+    return (caller->mapping->code == callee->mapping->code &&
+            code_calls_framed_function(caller->mapping->code, elf_pc(caller), elf_pc(callee))) ||
+           skips_no_frame(tracer->process, &callee->walk);
+}
+
+// See `extends_callers`.
+static void undo_extension(const struct position *callee, struct position *caller)
+{
+    uint64_t *stack_pointer = &caller->walk.registers.value[REGISTER_SP], saved;
+    uint64_t slot = callee->walk.registers.value[REGISTER_FP] - WORD_SIZE;
+    if (slot >= callee->walk.registers.value[REGISTER_SP] &&
+        stack_memory_read(callee->walk.memory, slot, &saved) && saved % WORD_SIZE == 0 &&
+        saved - *stack_pointer < MAX_SEARCHED_FRAME_SIZE)
+        *stack_pointer = saved;
 }
 
 static inline enum step try_rule(const struct tracer *tracer, const struct position *callee,
@@ -79,20 +124,37 @@ static inline enum step try_rule(const struct tracer *tracer, const struct posit
         return STEP_STUCK;
     if (rule->kind == RULE_FRAME_POINTER && !confirms_frame_pointer(tracer, callee, caller))
         return STEP_STUCK;
+    if (is_generated(tracer, callee) && is_generated(tracer, caller) &&
+        rule->base_register == REGISTER_FP && process_runtime(tracer->process)->extends_callers)
+        undo_extension(callee, caller);
     return STEP_TO_CALLER;
+}
+
+// For when the place's own rule has failed. RULE_NONE if there is no other.
+static struct rule second_opinion(const struct tracer *tracer, const struct position *position)
+{
+    const struct walk *walk = &position->walk;
+    enum rule_kind failed = position->place.rule.kind;
+    struct generated *generated = tracer->process->generated;
+    bool may_be_stub = failed == RULE_FRAME_POINTER && generated && !walk->is_in_call;
+    if (may_be_stub && is_generated(tracer, position))
+        return generated_tail_rule(generated, walk->registers.value[REGISTER_PC]);
+    if (may_be_stub || failed == RULE_DESCRIBED || failed == RULE_EVALUATED)
+        return code_second_opinion(position->mapping->code, elf_pc(position), walk->is_in_call);
+    return failed == RULE_DERIVED ? frame_pointer_rule : (struct rule){.kind = RULE_NONE};
 }
 
 static inline enum step step_to_caller(const struct tracer *tracer, const struct position *callee,
                                        struct position *caller)
 {
-    const struct rule *rule = &callee->place.rule;
-    enum step step = try_rule(tracer, callee, rule, caller);
-    bool has_tables = rule->kind == RULE_DESCRIBED || rule->kind == RULE_EVALUATED;
-    if (LIKELY(step != STEP_STUCK && step != STEP_LACKS_REGISTER) || !has_tables)
+    enum step step = try_rule(tracer, callee, &callee->place.rule, caller);
+    // A frame pointer that holds just some number may also point beyond the stack.
+    bool may_be_short = step == STEP_LACKS_MEMORY && callee->place.rule.kind != RULE_FRAME_POINTER;
+    if (LIKELY(step == STEP_TO_CALLER || step == STEP_FINISHED) || may_be_short)
         return step;
-    struct rule second =
-        code_second_opinion(callee->mapping->code, elf_pc(callee), callee->walk.is_in_call);
-    return try_rule(tracer, callee, &second, caller);
+    struct rule second = second_opinion(tracer, callee);
+    enum step retried = try_rule(tracer, callee, &second, caller);
+    return retried == STEP_STUCK ? step : retried;
 }
 
 static void add_unknown_frame(struct machine *machine)
@@ -105,7 +167,7 @@ enum backtrace_end backtrace_add_user(struct machine *machine, struct process *p
                                       const struct registers *registers,
                                       const struct stack_memory *memory)
 {
-    const struct tracer tracer = {machine, process};
+    const struct tracer tracer = {machine, process, machine_time(machine)};
     struct position positions[2] = {{.walk = {*registers, memory}}};
     if (!locate(&tracer, &positions[0])) {
         // Inside execve() the registers are still those of the program that is gone.
@@ -133,7 +195,7 @@ enum backtrace_end backtrace_add_user(struct machine *machine, struct process *p
 enum backtrace_end backtrace_add_chain(struct machine *machine, struct process *process,
                                        struct bytes chain)
 {
-    const struct tracer tracer = {machine, process};
+    const struct tracer tracer = {machine, process, machine_time(machine)};
     struct cursor addresses = cursor_over(chain);
     struct position position = {0};
     for (size_t i = 0; cursor_left(&addresses) && i < MAX_USER_FRAMES; i++) {

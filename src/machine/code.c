@@ -95,12 +95,27 @@ static struct rule rule_without_tables(const struct code *code, uint64_t pc, boo
                                                 : frame_pointer_rule;
 }
 
+// A thread in rt_sigreturn has its PC past the trampoline's end.
+static bool find_signal_return(const struct image *image, uint64_t pc, uint64_t *start)
+{
+    for (uint64_t at = pc - SIGNAL_RETURN_MAX_SIZE; at != pc + 1; at++) {
+        size_t size = cpu_signal_return_size(image_bytes_at(image, at));
+        if (size && pc - at <= size) {
+            *start = at;
+            return true;
+        }
+    }
+    return false;
+}
+
 // Sets `*address` to where the frame is named. False if no call can return to `pc`.
 static bool find_rule(const struct code *code, uint64_t pc, bool is_in_call, struct rule *rule,
                       uint64_t *address)
 {
     *address = pc - is_in_call;
     *rule = rule_from_cfi(code_cfi(code, *address), *address);
+    if (!is_in_call && rule->kind != RULE_DESCRIBED && find_signal_return(code->image, pc, address))
+        *rule = (struct rule){.kind = RULE_SIGNAL_RETURN};
     int64_t distance;
     if (!is_in_call || rule->kind == RULE_OUTERMOST || follows_call(code->image, pc, &distance)) {
         if (rule->kind == RULE_NONE)
@@ -111,7 +126,7 @@ static bool find_rule(const struct code *code, uint64_t pc, bool is_in_call, str
     // or by makecontext() and its kin under a fiber's first function.
     *address = pc;
     uint64_t start;
-    bool is_signal_return = cpu_is_signal_return(image_bytes_at(code->image, pc));
+    bool is_signal_return = cpu_signal_return_size(image_bytes_at(code->image, pc));
     *rule = (struct rule){.kind = is_signal_return ? RULE_SIGNAL_RETURN : RULE_PLANTED};
     return is_signal_return || (find_function(code_cfi(code, pc), pc, &start) && start == pc);
 }
@@ -154,13 +169,23 @@ static bool rebase_rule(const struct code *code, uint64_t pc, bool is_in_call, s
 struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call)
 {
     struct code_place place = {.key = pc * 2 + is_in_call};
+    if (!can_unwind(code))
+        return place.rule;
     uint32_t found = table_find_by(&code->second_opinions, key, place);
     if (found != NOT_FOUND)
         return code->second_opinions.items[found].rule;
-    if (can_unwind(code) && !rebase_rule(code, pc, is_in_call, &place.rule))
-        place.rule = derive_rule(reader_of(code), pc, is_in_call);
+    if (!rebase_rule(code, pc, is_in_call, &place.rule))
+        place.rule = place.rule.kind == RULE_NONE ? derive_tail_rule(reader_of(code), pc)
+                                                  : derive_rule(reader_of(code), pc, is_in_call);
     vector_push(&code->second_opinions, place);
     return place.rule;
+}
+
+bool code_may_return_to(const struct code *code, uint64_t address)
+{
+    int64_t distance;
+    return !can_unwind(code) || follows_call(code->image, address, &distance) ||
+           cpu_signal_return_size(image_bytes_at(code->image, address));
 }
 
 bool code_calls_framed_function(const struct code *code, uint64_t return_address,

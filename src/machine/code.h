@@ -11,6 +11,8 @@ struct code_place {
     frame_id frame; // 0 if no call can return here
 };
 
+#define GENERATED_MODULE "[generated]"
+
 enum code_origin {
     CODE_FILE,
     CODE_UNREADABLE, // a file that was gone, or changed, before it could be opened
@@ -49,8 +51,11 @@ static inline struct code_place code_place(struct code *code, struct namer *name
 const struct cfi *code_cfi(const struct code *code, uint64_t address);
 
 // A rule from the instructions, for a place where that of the tables led nowhere. It rests on the
-// stack pointer if it can.
+// stack pointer if it can. With no tables, it is that of derive_tail_rule().
 struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call);
+
+// False if the code shows that neither a call nor a signal handler returns to this ELF address.
+bool code_may_return_to(const struct code *code, uint64_t address);
 
 // True if the call that returns to this ELF address goes straight to a function that starts a
 // little before `callee_pc` and keeps a frame pointer.

@@ -19,14 +19,15 @@ static uint64_t identity_of(const struct mapped_file *file)
     return XXH3_64bits_withSeed(file->path, strlen(file->path), contents);
 }
 
-struct code *code_files_get(struct code_files *files, const struct mapped_file *file,
-                            pid_t relative)
+struct code *code_files_get(struct code_files *files, const struct machine_options *options,
+                            const struct mapped_file *file, pid_t relative)
 {
     uint64_t identity = identity_of(file);
     struct code *known = id_map_get(&files->by_identity, identity);
-    if (known && known->kind == CODE_FILE)
+    if (known && (known->kind == CODE_FILE || options->open_file))
         return known;
-    struct image *image = mapped_file_open(file, relative);
+    struct image *image = options->open_file ? options->open_file(options->context, file)
+                                             : mapped_file_open(file, relative);
     if (known && !image)
         return known;
     if (known)

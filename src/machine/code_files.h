@@ -3,7 +3,7 @@
 
 #include "base/id_map.h"
 #include "machine/code.h"
-#include "machine/mapped_file.h"
+#include "machine/options.h"
 
 struct code_files {
     struct id_map by_identity;
@@ -13,8 +13,8 @@ struct code_files {
 void code_files_deinit(struct code_files *files);
 
 // Opens the file at once, since it may soon be gone. See mapped_file_open() for `relative`.
-struct code *code_files_get(struct code_files *files, const struct mapped_file *file,
-                            pid_t relative);
+struct code *code_files_get(struct code_files *files, const struct machine_options *options,
+                            const struct mapped_file *file, pid_t relative);
 
 // Closes the files that have no frames and whose addresses are not among the keys of `in_use`.
 void code_files_sweep(struct code_files *files, const struct id_map *in_use);

@@ -4,6 +4,7 @@
 #include "machine/symbolic.h"
 
 #define MAX_INSTRUCTIONS 20000
+#define MAX_PROLOGUE_DISTANCE (64 * KIB)
 
 struct path {
     struct symbolic_state state;
@@ -20,6 +21,7 @@ struct search {
     VECTOR(struct path) paths;
     size_t next_path;
     TABLE(struct visit) visits;
+    bool takes_tail_calls;
 };
 
 static void search_deinit(struct search *search)
@@ -69,13 +71,23 @@ static struct rule rule_at_return(const struct path *path)
     return rule;
 }
 
+// True just after `leave`, if the frame was there at the start. Runtimes go on from here to move
+// the return address over the arguments, which cannot be followed.
+static bool has_left_frame(const struct symbolic_state *state)
+{
+    return value_equals(state->registers[REGISTER_FP], (struct value){VALUE_LOADED, REGISTER_FP}) &&
+           value_equals(state->registers[REGISTER_SP],
+                        (struct value){VALUE_SUM, REGISTER_FP, WORD_SIZE});
+}
+
 static struct rule follow_to_return(struct search *search, struct path path,
                                     struct code_reader reader)
 {
     while (search->visits.count < MAX_INSTRUCTIONS && !visit(search, &path.state)) {
         uint64_t target;
         enum flow flow = symbolic_step(&path.state, reader, &target);
-        if (flow == FLOW_RETURN)
+        if (flow == FLOW_RETURN || has_left_frame(&path.state) ||
+            (flow == FLOW_COMPUTED_JUMP && search->takes_tail_calls))
             return rule_at_return(&path);
         if (flow == FLOW_BRANCH)
             put_off(search, &path, target);
@@ -84,7 +96,7 @@ static struct rule follow_to_return(struct search *search, struct path path,
             path.stack_at_call = path.state.registers[REGISTER_SP];
             put_off(search, &path, path.state.pc);
         }
-        if (flow == FLOW_CALL || flow == FLOW_LOST)
+        if (flow != FLOW_ON && flow != FLOW_BRANCH)
             break;
     }
     return (struct rule){.kind = RULE_NONE};
@@ -101,21 +113,110 @@ static void search_init(struct search *search, uint64_t pc, bool is_in_call)
         vector_push(&search->paths, path);
 }
 
-struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call)
+static struct rule search_return(struct code_reader reader, uint64_t pc, bool is_in_call,
+                                 bool takes_tail_calls)
 {
     CLEANUP(search_deinit) struct search search;
     search_init(&search, pc, is_in_call);
+    search.takes_tail_calls = takes_tail_calls;
     struct rule rule = {.kind = RULE_NONE};
     while (rule.kind == RULE_NONE && search.next_path < search.paths.count)
         rule = follow_to_return(&search, search.paths.items[search.next_path++], reader);
     return rule;
 }
 
+struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call)
+{
+    return search_return(reader, pc, is_in_call, false);
+}
+
+struct rule derive_tail_rule(struct code_reader reader, uint64_t pc)
+{
+    return search_return(reader, pc, false, true);
+}
+
+static bool goes_on(enum flow flow)
+{
+    return flow == FLOW_ON || flow == FLOW_BRANCH || flow == FLOW_CALL;
+}
+
+// These two read a state that began at a function's start.
+static uint8_t saved_slot(const struct symbolic_state *state, unsigned number)
+{
+    const struct value original = {VALUE_SUM, number, 0};
+    for (size_t i = 0; i < state->store_count; i++) {
+        struct value address = state->stores[i].address;
+        int64_t slot = 1 - address.offset / WORD_SIZE;
+        if (value_equals(state->stores[i].value, original) && address.base == REGISTER_SP &&
+            slot > 1 && slot < SLOT_LOST)
+            return slot;
+    }
+    return value_equals(state->registers[number], original) ? SLOT_UNCHANGED : SLOT_LOST;
+}
+
+static struct rule rule_since_start(const struct symbolic_state *state)
+{
+    bool has_frame_pointer = value_equals(state->registers[REGISTER_FP],
+                                          (struct value){VALUE_SUM, REGISTER_SP, -WORD_SIZE});
+    struct rule rule = {.kind = RULE_DERIVED,
+                        .base_register = has_frame_pointer ? REGISTER_FP : REGISTER_SP};
+    struct value base = state->registers[rule.base_register];
+    if (base.kind != VALUE_SUM || base.base != REGISTER_SP)
+        return (struct rule){.kind = RULE_NONE};
+    rule.cfa_offset = WORD_SIZE - base.offset;
+    for (size_t i = 0; i < PRESERVED_COUNT; i++)
+        rule.slots[i] = saved_slot(state, preserved_registers[i]);
+    return rule;
+}
+
+// False if the path ends elsewhere.
+static bool follow_to_place(struct search *search, struct path *path, struct code_reader reader,
+                            uint64_t start, uint64_t pc)
+{
+    for (enum flow flow = FLOW_ON; goes_on(flow);) {
+        if (path->state.pc == pc)
+            return true;
+        if (path->state.pc - start >= 2 * MAX_PROLOGUE_DISTANCE ||
+            search->visits.count == MAX_INSTRUCTIONS || visit(search, &path->state))
+            break;
+        uint64_t target;
+        flow = symbolic_step(&path->state, reader, &target);
+        if (flow == FLOW_BRANCH)
+            put_off(search, path, target);
+    }
+    return false;
+}
+
+static bool find_prologue(struct code_reader reader, uint64_t pc, uint64_t *start)
+{
+    for (*start = pc; pc - *start < MAX_PROLOGUE_DISTANCE; --*start) {
+        struct bytes code = reader.read(reader.source, *start);
+        if (!code.size || cpu_starts_frame(code))
+            return code.size;
+    }
+    return false;
+}
+
+struct rule derive_rule_from_prologue(struct code_reader reader, uint64_t pc)
+{
+    uint64_t start;
+    if (!find_prologue(reader, pc, &start))
+        return (struct rule){.kind = RULE_NONE};
+    CLEANUP(search_deinit) struct search search;
+    search_init(&search, start, false);
+    while (search.next_path < search.paths.count) {
+        struct path path = search.paths.items[search.next_path++];
+        if (follow_to_place(&search, &path, reader, start, pc))
+            return rule_since_start(&path.state);
+    }
+    return (struct rule){.kind = RULE_NONE};
+}
+
 // False if the stack pointer is not at one fixed offset at each instruction of the path.
 static bool follow_in_function(struct search *search, struct path path, struct code_reader reader,
                                uint64_t start, uint64_t end)
 {
-    for (enum flow flow = FLOW_ON; flow != FLOW_RETURN && flow != FLOW_LOST;) {
+    for (enum flow flow = FLOW_ON; goes_on(flow);) {
         struct value stack = path.state.registers[REGISTER_SP];
         if (stack.kind != VALUE_SUM || stack.base != REGISTER_SP ||
             search->visits.count == MAX_INSTRUCTIONS)

@@ -16,6 +16,14 @@ struct code_reader {
 // Follows the code from `pc` to a return. RULE_NONE if no path to one can be followed.
 struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call);
 
+// Follows the code from the nearest prologue before `pc`, for a function that never returns.
+// RULE_NONE if no path leads from there to `pc`.
+struct rule derive_rule_from_prologue(struct code_reader reader, uint64_t pc);
+
+// As derive_rule() for an innermost frame, but a computed jump counts as a tail call. That is how
+// interpreters' handlers and dispatch stubs end; it is wrong for a function with a jump table.
+struct rule derive_tail_rule(struct code_reader reader, uint64_t pc);
+
 // How far the CFA lies above the stack pointer at `pc`, found from the function's start. False if
 // that is not the same on every path, as with alloca().
 bool derive_frame_size(struct code_reader reader, uint64_t start, uint64_t end, uint64_t pc,

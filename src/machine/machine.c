@@ -16,24 +16,41 @@ struct error *machine_init(struct machine *machine, struct profile *profile,
         .profile = profile,
         .options = options,
         .next_sweep = FIRST_SWEEP,
-        .generated = code_create(CODE_ANONYMOUS, "[generated]", ""),
+        .generated = code_create(CODE_ANONYMOUS, GENERATED_MODULE, ""),
     };
-    return namer_create(profile, options.search, options.is_live, &machine->namer);
+    return namer_create(profile, options, &machine->namer);
+}
+
+const struct runtime *process_runtime(struct process *process)
+{
+    return process->runtime = process->runtime ?: runtime_of(&process->space);
+}
+
+static void end_process(struct process *process)
+{
+    if (process->generated)
+        generated_end(process->generated, process_runtime(process));
 }
 
 void machine_finish(struct machine *machine)
 {
+    profile_lock(machine->profile);
+    ID_MAP_FOR_EACH (entry, &machine->threads)
+        end_process(((struct thread *)entry->object)->process);
+    profile_unlock(machine->profile);
     namer_finish(machine->namer);
 }
 
 static void release_thread(struct machine *machine, struct thread *thread)
 {
     struct process *process = thread->process;
+    process->exited_count -= thread->exit_time != 0;
     free(thread);
     if (--process->thread_count)
         return;
     if (machine_find_process(machine, process->pid) == process)
         id_map_remove(&machine->processes, process->pid);
+    generated_destroy(process->generated);
     address_space_deinit(&process->space);
     free(process);
 }
@@ -54,8 +71,11 @@ void machine_deinit(struct machine *machine)
 void machine_forget(struct machine *machine, pid_t tid)
 {
     struct thread *thread = id_map_remove(&machine->threads, tid);
-    if (thread)
-        release_thread(machine, thread);
+    if (!thread)
+        return;
+    if (thread->process->thread_count == 1)
+        end_process(thread->process);
+    release_thread(machine, thread);
 }
 
 static void set_name(char name[static TASK_NAME_SIZE], const char *text)
@@ -120,6 +140,17 @@ track_id machine_track(struct machine *machine, struct thread *thread)
     return thread->track;
 }
 
+static void add_generated(struct machine *machine, struct process *process, struct jit_files *files)
+{
+    process->generated =
+        generated_create(machine->profile, files, machine->options.is_live ? process->pid : 0);
+}
+
+uint64_t machine_time(const struct machine *machine)
+{
+    return machine->time || !machine->options.is_live ? machine->time : clock_now();
+}
+
 void machine_fork(struct machine *machine, const struct thread *parent, pid_t pid, pid_t tid)
 {
     struct process *process = parent->process;
@@ -127,7 +158,9 @@ void machine_fork(struct machine *machine, const struct thread *parent, pid_t pi
         process = add_process(machine, pid, parent->name);
         process->parent_pid = parent->process->pid;
         process->program = parent->process->program;
-        process->has_generated_code = parent->process->has_generated_code;
+        if (parent->process->generated)
+            add_generated(machine, process,
+                          jit_files_fork(generated_files(parent->process->generated), pid));
         address_space_copy(&process->space, &parent->process->space);
     }
     add_thread(machine, process, tid, parent->name);
@@ -191,15 +224,27 @@ static struct code *find_code(struct machine *machine, struct process *process,
         sweep_files(machine);
     struct mapped_file sought = *file;
     sought.pid = machine->options.is_live ? process->pid : 0;
-    struct code *code =
-        code_files_get(&machine->files, &sought, sought.pid ? process->parent_pid : 0);
+    struct code *code = code_files_get(&machine->files, &machine->options, &sought,
+                                       sought.pid ? process->parent_pid : 0);
     if (code->kind == CODE_FILE)
         return find_bias(code->image, file, bias) ? code : machine->generated;
     return text_starts_with(file->path, "/memfd:") ? machine->generated : code;
 }
 
+static void expect_generated_code(struct machine *machine, struct process *process)
+{
+    if (!process->generated)
+        add_generated(machine, process,
+                      jit_files_create(process->pid, machine->options.is_live, process->exec_time));
+}
+
 void machine_map(struct machine *machine, struct process *process, const struct mapped_file *file)
 {
+    if (is_jitdump(file)) {
+        expect_generated_code(machine, process);
+        jit_files_add_dump(generated_files(process->generated), file);
+        return;
+    }
     struct mapping mapping = {file->start, file->start + file->size};
     mapping.code = find_code(machine, process, file, &mapping.bias);
     if (mapping.code == machine->generated) {
@@ -207,9 +252,14 @@ void machine_map(struct machine *machine, struct process *process, const struct 
         const struct mapping *old = address_space_find(&process->space, mapping.start);
         if (old && old->code == process->program && mapping.end <= old->end)
             return;
-        process->has_generated_code |= *file->path != '[' || text_starts_with(file->path, "[anon");
+        if (*file->path != '[' || text_starts_with(file->path, "[anon") ||
+            strcmp(file->path, "[heap]") == 0)
+            expect_generated_code(machine, process);
     } else if (!process->program) {
         process->program = mapping.code;
+        process->exec_time = file->time;
+    } else {
+        process->runtime = NULL;
     }
     address_space_map(&process->space, mapping);
 }
@@ -247,6 +297,9 @@ static void bury_exited(struct machine *machine, uint64_t now)
 
 void machine_exit(struct machine *machine, struct thread *thread, uint64_t time)
 {
+    struct process *process = thread->process;
+    if (!thread->exit_time && ++process->exited_count == process->thread_count)
+        end_process(process);
     thread->exit_time = MAX(time, 1);
     vector_push(&machine->exited, thread->tid);
     if (time >= machine->next_burial)

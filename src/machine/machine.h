@@ -4,19 +4,22 @@
 
 #include "machine/address_space.h"
 #include "machine/code_files.h"
+#include "machine/generated.h"
 #include "machine/namer.h"
 
 #define TASK_NAME_SIZE 16
 
 struct process {
     pid_t pid, parent_pid;
-    size_t thread_count;
+    size_t thread_count, exited_count;
     char name[TASK_NAME_SIZE];
     track_id track; // 0 until it is needed
     struct address_space space;
-    const struct code *program; // the first file that it mapped
-    bool has_generated_code;
-    bool is_starting; // it has not been seen running since its exec
+    const struct code *program;    // the first file that it mapped
+    uint64_t exec_time;            // when it did so; 0 if that is not known
+    struct generated *generated;   // NULL until it has anonymous code
+    const struct runtime *runtime; // use process_runtime()
+    bool is_starting;              // it has not been seen running since its exec
 };
 
 struct thread {
@@ -25,12 +28,6 @@ struct thread {
     char name[TASK_NAME_SIZE];
     track_id track;     // use machine_track()
     uint64_t exit_time; // 0 while it lives
-};
-
-struct machine_options {
-    // The tasks run here and now, so /proc and the kernel's symbols are theirs.
-    bool is_live;
-    const struct debug_search *search; // may be NULL
 };
 
 struct machine {
@@ -66,6 +63,10 @@ static inline struct process *machine_find_process(const struct machine *machine
 {
     return id_map_get(&machine->processes, pid);
 }
+
+// The time of the stack being traced.
+uint64_t machine_time(const struct machine *machine);
+const struct runtime *process_runtime(struct process *process);
 
 // Adds the thread if it is not known; on a live machine, with what /proc says of it.
 struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid);

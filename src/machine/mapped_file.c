@@ -49,10 +49,10 @@ static uint64_t nanoseconds(struct timespec time)
     return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static bool is_written_since_mapped(const struct mapped_file *file, const struct stat *status)
+bool is_written_since(const struct stat *status, uint64_t time)
 {
     uint64_t age = clock_read(CLOCK_REALTIME) - nanoseconds(status->st_mtim);
-    return file->time && file->time <= clock_now() && age < clock_now() - file->time;
+    return time && time <= clock_now() && age < clock_now() - time;
 }
 
 static struct image *open_candidate(const struct mapped_file *file, const char *name, int root_fd,
@@ -63,7 +63,7 @@ static struct image *open_candidate(const struct mapped_file *file, const char *
     if (fd < 0 || fstat(fd, &status) != 0)
         return NULL;
     if (!*file->build_id && file->inode &&
-        (status.st_ino != file->inode || is_written_since_mapped(file, &status)))
+        (status.st_ino != file->inode || is_written_since(&status, file->time)))
         return NULL;
     OWNED(image) *image = NULL;
     error_destroy(image_open(fd, name, root_fd, &image));
@@ -71,22 +71,18 @@ static struct image *open_candidate(const struct mapped_file *file, const char *
                                                                                        : NULL;
 }
 
-// -1 if it is sonde's own.
-static int open_foreign_root(const char *root)
+int process_open_root(pid_t pid)
 {
-    struct stat theirs, ours;
-    if (stat(root, &theirs) != 0 || stat("/", &ours) != 0 ||
-        (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
-        return -1;
-    return open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FREE char *root = string_format("/proc/%d/root", pid);
+    AUTO_CLOSE int fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 || is_our_root(fd) ? -1 : take_fd(&fd);
 }
 
 static struct image *open_under_root(const struct mapped_file *file, const char *name, pid_t pid)
 {
-    AUTO_FREE char *root = string_format("/proc/%d/root", pid);
-    AUTO_FREE char *candidate = string_format("%s%s", root, name);
-    AUTO_CLOSE int root_fd = open_foreign_root(root);
-    return open_candidate(file, name, root_fd, candidate);
+    AUTO_CLOSE int root_fd = process_open_root(pid);
+    AUTO_FREE char *candidate = string_format("/proc/%d/root%s", pid, name);
+    return root_fd < 0 ? NULL : open_candidate(file, name, root_fd, candidate);
 }
 
 // The kernel keeps a deleted file for as long as it is mapped. The first link needs privilege.

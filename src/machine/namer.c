@@ -24,18 +24,17 @@ struct kernel_frame {
 
 struct namer {
     struct profile *profile;
+    struct machine_options options;
     struct requests waiting;
     TABLE(struct kernel_frame) kernel_frames;
     struct worker worker;
 
     // The worker's own.
-    const struct debug_search *search;
     struct kernel_symbols *kernel_symbols;
     struct location location;
 };
 
-// One name for all of a module in which functions cannot be told apart.
-static site_id whole_module_site(struct profile *profile, module_id module)
+site_id whole_module_site(struct profile *profile, module_id module)
 {
     const char *name = path_base_name(profile_text(profile, profile->modules.items[module].path));
     AUTO_FREE char *bracketed = string_format(*name == '[' ? "%s" : "[%s]", name);
@@ -49,7 +48,7 @@ static void name_kernel_frame(struct namer *namer, const struct request *request
     struct profile *profile = namer->profile;
     struct location *location = &namer->location;
     location_reset(location, 0);
-    bool is_hidden = namer->kernel_symbols &&
+    bool is_hidden = namer->kernel_symbols && request->address &&
                      !kernel_symbols_locate(namer->kernel_symbols, request->address, location);
     profile_lock(profile);
     module_id module = profile_module(profile, location->module ? location->module : KERNEL_MODULE,
@@ -68,7 +67,7 @@ static void name_frame(struct namer *namer, const struct request *request)
 {
     struct code *code = request->code;
     if (!code->symbols)
-        code->symbols = symbols_create(code->image, namer->search);
+        code->symbols = symbols_create(code->image, namer->options.search);
     symbols_locate(code->symbols, request->address, &namer->location);
     profile_lock(namer->profile);
     profile_name_frame(namer->profile, request->frame,
@@ -96,13 +95,14 @@ static void name_waiting_frames(void *context)
         (request->code ? name_frame : name_kernel_frame)(namer, request);
 }
 
-struct error *namer_create(struct profile *profile, const struct debug_search *search,
-                           bool this_kernel, struct namer **result)
+struct error *namer_create(struct profile *profile, struct machine_options options,
+                           struct namer **result)
 {
     struct namer *namer = *result = NEW(struct namer);
     namer->profile = profile;
-    namer->search = search;
-    namer->kernel_symbols = this_kernel ? kernel_symbols_create() : NULL;
+    namer->options = options;
+    namer->kernel_symbols =
+        options.is_live || options.kernel_address ? kernel_symbols_create() : NULL;
     return worker_start(&namer->worker, name_waiting_frames, namer, NAMING_INTERVAL);
 }
 
@@ -146,7 +146,7 @@ frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_ad
         code->module =
             profile_module(profile, code->path, code->build_id,
                            code->kind == CODE_ANONYMOUS ? MODULE_GENERATED : MODULE_USER);
-        if (code->kind == CODE_UNREADABLE)
+        if (code->kind == CODE_UNREADABLE && !namer->options.open_file)
             note_unreadable(profile, code);
     }
     if (code->kind != CODE_FILE)
@@ -163,6 +163,8 @@ frame_id namer_kernel_frame(struct namer *namer, uint64_t address)
     struct kernel_frame *known = &namer->kernel_frames.items[index];
     if (!known->frame) {
         module_id module = profile_module(namer->profile, KERNEL_MODULE, NULL, MODULE_KERNEL);
+        if (namer->options.kernel_address)
+            address = namer->options.kernel_address(namer->options.context, address);
         known->frame = add_nameless(namer, (struct frame){.module = module},
                                     (struct request){.address = address});
     }

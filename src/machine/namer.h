@@ -3,13 +3,16 @@
 #pragma once
 
 #include "machine/code.h"
+#include "machine/options.h"
 
-// `search` may be NULL. Kernel frames get names only if they are `this_kernel`'s.
-MUST_USE struct error *namer_create(struct profile *profile, const struct debug_search *search,
-                                    bool this_kernel, struct namer **namer);
+MUST_USE struct error *namer_create(struct profile *profile, struct machine_options options,
+                                    struct namer **namer);
 void namer_destroy(struct namer *namer);
 // Returns when every frame has its name.
 void namer_finish(struct namer *namer);
+
+// One name for all of a module in which functions cannot be told apart.
+site_id whole_module_site(struct profile *profile, module_id module);
 
 // The code must outlive the namer.
 frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_address);

@@ -168,7 +168,7 @@ static enum flow jump(struct symbolic_state *state, const ZydisDecodedOperand *t
     // The dynamic loader's resolver takes two words off the stack.
     if (follows_table_push)
         state->registers[REGISTER_SP] = plus(state->registers[REGISTER_SP], 2 * (int64_t)WORD_SIZE);
-    return is_in_table(target) ? FLOW_RETURN : FLOW_LOST;
+    return is_in_table(target) ? FLOW_RETURN : FLOW_COMPUTED_JUMP;
 }
 
 static enum flow call(struct symbolic_state *state)

@@ -32,7 +32,8 @@ enum flow {
     FLOW_BRANCH, // to the new `pc` or to the branch's target
     FLOW_CALL,   // to the new `pc`, if the callee returns
     FLOW_RETURN, // the stack pointer is at the return address: a return, or a jump through a GOT
-    FLOW_LOST,   // a trap, a computed jump or no instruction
+    FLOW_COMPUTED_JUMP,
+    FLOW_LOST, // a trap or no instruction
 };
 
 // False where Zydis is missing.

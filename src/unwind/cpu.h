@@ -67,11 +67,15 @@ static inline bool cpu_is_in_system_call(const struct registers *registers)
 // How far above the stack pointer of a signal trampoline the interrupted register lies.
 size_t cpu_signal_frame_offset(enum cpu_register number);
 
-// True if the code is the trampoline that a signal handler returns to.
-bool cpu_is_signal_return(struct bytes code);
+// The size of the trampoline that a signal handler returns to, if the code starts with it; else 0.
+#define SIGNAL_RETURN_MAX_SIZE 9
+size_t cpu_signal_return_size(struct bytes code);
 
 // True if the code starts by saving the frame pointer and pointing it at that slot.
 bool cpu_sets_frame_pointer(struct bytes code);
+
+// True if the code is like a JIT compiler's prologue: it saves the frame pointer and makes a frame.
+bool cpu_starts_frame(struct bytes code);
 
 // True if the last of these CLONE_MAX_SIZE bytes are the system call that starts a thread.
 #define CLONE_MAX_SIZE 7

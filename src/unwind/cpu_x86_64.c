@@ -19,12 +19,14 @@ static bool starts_with(struct bytes code, const uint8_t *pattern, size_t size)
     return code.size >= size && memcmp(code.data, pattern, size) == 0;
 }
 
-bool cpu_is_signal_return(struct bytes code)
+size_t cpu_signal_return_size(struct bytes code)
 {
     // The number of rt_sigreturn into %rax or %eax, then `syscall`.
     static const uint8_t wide[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05};
     static const uint8_t narrow[] = {0xb8, 15, 0, 0, 0, 0x0f, 0x05};
-    return starts_with(code, wide, sizeof wide) || starts_with(code, narrow, sizeof narrow);
+    if (starts_with(code, wide, sizeof wide))
+        return sizeof wide;
+    return starts_with(code, narrow, sizeof narrow) ? sizeof narrow : 0;
 }
 
 bool cpu_sets_frame_pointer(struct bytes code)
@@ -34,6 +36,24 @@ bool cpu_sets_frame_pointer(struct bytes code)
     if (starts_with(code, branch_target, sizeof branch_target))
         code = (struct bytes){code.data + sizeof branch_target, code.size - sizeof branch_target};
     return starts_with(code, prologue, sizeof prologue);
+}
+
+bool cpu_starts_frame(struct bytes code)
+{
+    // `push %rbp`, then `mov %rsp,%rbp` or `sub $SIZE,%rsp`, each in two encodings.
+    static const uint8_t pushing[][4] = {{0x55, 0x48, 0x89, 0xe5},
+                                         {0x55, 0x48, 0x8b, 0xec},
+                                         {0x55, 0x48, 0x83, 0xec},
+                                         {0x55, 0x48, 0x81, 0xec}};
+    for (size_t i = 0; i < ARRAY_LENGTH(pushing); i++)
+        if (starts_with(code, pushing[i], sizeof pushing[i]))
+            return true;
+    // `sub $SIZE,%rsp`, then `mov %rbp,OFFSET(%rsp)`.
+    static const uint8_t subtract[] = {0x48, 0x81, 0xec}, save[] = {0x48, 0x89, 0x6c, 0x24};
+    const size_t subtract_size = sizeof subtract + sizeof(uint32_t);
+    return starts_with(code, subtract, sizeof subtract) && code.size > subtract_size &&
+           starts_with((struct bytes){code.data + subtract_size, code.size - subtract_size}, save,
+                       sizeof save);
 }
 
 bool cpu_ends_with_clone(struct bytes code)

@@ -11,6 +11,9 @@ struct stack_memory {
     // For words outside the copy; it may be NULL.
     bool (*read_beyond)(void *context, uint64_t address, uint64_t *word);
     void *context;
+    // If it is not NULL, it stands in for `read_beyond` where a word is only looked at, and is no
+    // return address or saved register.
+    bool (*glance_beyond)(void *context, uint64_t address, uint64_t *word);
 };
 
 static inline bool stack_memory_read(const struct stack_memory *memory, uint64_t address,

@@ -52,6 +52,7 @@ static struct error *name_kernel(struct location *location)
 static struct error *name_jit(const char *path, struct location *location)
 {
     OWNED(jit_symbols) *symbols = jit_symbols_create(open(path, O_RDONLY));
+    jit_symbols_update(symbols, 0);
     for (uint64_t address; read_address(&address); print_location(location))
         jit_symbols_locate(symbols, address, UINT64_MAX, location);
     return NULL;

@@ -34,6 +34,7 @@ static void append_text(struct runtime *runtime, const char *text)
 
 static const char *name_at(struct runtime *runtime, uint64_t address, uint64_t time)
 {
+    jit_symbols_update(runtime->symbols, 0);
     return jit_symbols_locate(runtime->symbols, address, time, &runtime->location)
                ? runtime->location.calls.items->function
                : "";
