@@ -136,9 +136,9 @@ static struct rule second_opinion(const struct tracer *tracer, const struct posi
     const struct walk *walk = &position->walk;
     enum rule_kind failed = position->place.rule.kind;
     struct generated *generated = tracer->process->generated;
-    bool may_be_stub = failed == RULE_FRAME_POINTER && generated && !walk->is_in_call;
+    bool may_be_stub = failed == RULE_FRAME_POINTER && generated;
     if (may_be_stub && is_generated(tracer, position))
-        return generated_tail_rule(generated, walk->registers.value[REGISTER_PC]);
+        return generated_stub_rule(generated, walk->registers.value[REGISTER_PC], walk->is_in_call);
     if (may_be_stub || failed == RULE_DESCRIBED || failed == RULE_EVALUATED)
         return code_second_opinion(position->mapping->code, elf_pc(position), walk->is_in_call);
     return failed == RULE_DERIVED ? frame_pointer_rule : (struct rule){.kind = RULE_NONE};

@@ -175,8 +175,9 @@ struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call)
     if (found != NOT_FOUND)
         return code->second_opinions.items[found].rule;
     if (!rebase_rule(code, pc, is_in_call, &place.rule))
-        place.rule = place.rule.kind == RULE_NONE ? derive_tail_rule(reader_of(code), pc)
-                                                  : derive_rule(reader_of(code), pc, is_in_call);
+        place.rule = place.rule.kind == RULE_NONE
+                         ? derive_stub_rule(reader_of(code), pc, is_in_call)
+                         : derive_rule(reader_of(code), pc, is_in_call);
     vector_push(&code->second_opinions, place);
     return place.rule;
 }

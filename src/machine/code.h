@@ -51,7 +51,7 @@ static inline struct code_place code_place(struct code *code, struct namer *name
 const struct cfi *code_cfi(const struct code *code, uint64_t address);
 
 // A rule from the instructions, for a place where that of the tables led nowhere. It rests on the
-// stack pointer if it can. With no tables, it is that of derive_tail_rule().
+// stack pointer if it can. With no tables, it is that of derive_stub_rule().
 struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call);
 
 // False if the code shows that neither a call nor a signal handler returns to this ELF address.

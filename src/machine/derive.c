@@ -130,9 +130,9 @@ struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call)
     return search_return(reader, pc, is_in_call, false);
 }
 
-struct rule derive_tail_rule(struct code_reader reader, uint64_t pc)
+struct rule derive_stub_rule(struct code_reader reader, uint64_t pc, bool is_in_call)
 {
-    return search_return(reader, pc, false, true);
+    return search_return(reader, pc, false, !is_in_call);
 }
 
 static bool goes_on(enum flow flow)

@@ -20,9 +20,10 @@ struct rule derive_rule(struct code_reader reader, uint64_t pc, bool is_in_call)
 // RULE_NONE if no path leads from there to `pc`.
 struct rule derive_rule_from_prologue(struct code_reader reader, uint64_t pc);
 
-// As derive_rule() for an innermost frame, but a computed jump counts as a tail call. That is how
-// interpreters' handlers and dispatch stubs end; it is wrong for a function with a jump table.
-struct rule derive_tail_rule(struct code_reader reader, uint64_t pc);
+// As derive_rule(), for the stubs of runtimes, which keep no calling convention. An innermost one
+// may end in a computed jump, as an interpreter's handlers do, and one that calls may have no
+// frame. Neither holds for ordinary functions, so this is a last resort.
+struct rule derive_stub_rule(struct code_reader reader, uint64_t pc, bool is_in_call);
 
 // How far the CFA lies above the stack pointer at `pc`, found from the function's start. False if
 // that is not the same on every path, as with alloca().

@@ -19,8 +19,8 @@ struct sighting {
 struct place {
     uint64_t key; // as in a code_place
     uint64_t valid_until;
-    struct rule rule, tail_rule;
-    bool has_tail_rule;
+    struct rule rule, stub_rule;
+    bool has_stub_rule;
     uint32_t sighting; // the latest
     uint8_t code[LIVE_CODE_WINDOW];
 };
@@ -123,7 +123,7 @@ static size_t copy_code(struct generated *generated, struct place *place)
 static void find_rule(struct generated *generated, struct place *place)
 {
     struct code_reader reader = live_code_reader(&generated->code);
-    place->has_tail_rule = false;
+    place->has_stub_rule = false;
     place->rule = derive_rule(reader, pc_of(place), is_return_address(place));
     if (place->rule.kind == RULE_NONE)
         place->rule = derive_rule_from_prologue(reader, pc_of(place));
@@ -200,13 +200,13 @@ struct code_place generated_place(struct generated *generated, uint64_t pc, bool
     return (struct code_place){place->key, place->rule, sighting->frame};
 }
 
-struct rule generated_tail_rule(struct generated *generated, uint64_t pc)
+struct rule generated_stub_rule(struct generated *generated, uint64_t pc, bool is_in_call)
 {
-    struct place *place = find_place(generated, pc, false, generated->code.time);
-    if (!place->has_tail_rule)
-        place->tail_rule = derive_tail_rule(live_code_reader(&generated->code), pc);
-    place->has_tail_rule = true;
-    return place->tail_rule;
+    struct place *place = find_place(generated, pc, is_in_call, generated->code.time);
+    if (!place->has_stub_rule)
+        place->stub_rule = derive_stub_rule(live_code_reader(&generated->code), pc, is_in_call);
+    place->has_stub_rule = true;
+    return place->stub_rule;
 }
 
 static void note_missing_names(struct generated *generated, const struct runtime *runtime)

@@ -20,8 +20,8 @@ struct jit_files *generated_files(const struct generated *generated);
 // `pc` is an address in the process.
 struct code_place generated_place(struct generated *generated, uint64_t pc, bool is_in_call,
                                   uint64_t time);
-// For an innermost frame that was found to have no frame pointer: see derive_tail_rule().
-struct rule generated_tail_rule(struct generated *generated, uint64_t pc);
+// For a place that was found to have no frame pointer: see derive_stub_rule().
+struct rule generated_stub_rule(struct generated *generated, uint64_t pc, bool is_in_call);
 
 // Gives the frames their last names, or leaves a note on how to get some. Only the first call acts.
 void generated_end(struct generated *generated, const struct runtime *runtime);
