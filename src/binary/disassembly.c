@@ -1,5 +1,6 @@
 #include "binary/disassembly.h"
 
+#include "base/text.h"
 #include "binary/zydis.h"
 
 // As objdump writes it, as far as Zydis allows.
@@ -34,6 +35,16 @@ static enum transfer transfer_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
+// Zydis spells the size of a vector after some AT&T mnemonics, as in `vmovdqu64y`, even where a
+// register shows it.
+static void drop_vector_suffix(char *text, const char *mnemonic)
+{
+    char *suffix = text_starts_with(text, mnemonic) ? text + strlen(mnemonic) : NULL;
+    if (suffix && *suffix >= 'x' && *suffix <= 'z' &&
+        strstr(suffix, (const char[]){'%', *suffix, 'm', 'm', '\0'}))
+        memmove(suffix, suffix + 1, strlen(suffix));
+}
+
 void disassemble(struct bytes code, uint64_t address, enum assembly_syntax syntax,
                  struct disassembled *instruction)
 {
@@ -52,4 +63,5 @@ void disassemble(struct bytes code, uint64_t address, enum assembly_syntax synta
     zydis.ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
                                           decoded.operand_count_visible, instruction->text,
                                           sizeof instruction->text, address, NULL);
+    drop_vector_suffix(instruction->text, zydis.ZydisMnemonicGetString(decoded.mnemonic));
 }

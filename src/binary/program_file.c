@@ -12,12 +12,12 @@ struct error *program_search_init(struct program_search *search, const char *bin
         TRY(image_open_path(binary, &image));
         memcpy(search->binary_id, image->build_id, sizeof search->binary_id);
     }
-    return NULL;
+    return debug_search_learn(&search->debug);
 }
 
 void program_search_deinit(struct program_search *search)
 {
-    vector_deinit(&search->debug.known_files);
+    debug_search_forget(&search->debug);
 }
 
 // A separate debug file has its program's build ID and segments, but nothing in them.

@@ -11,6 +11,7 @@
     X(ZydisFormatterInit)                                                                          \
     X(ZydisFormatterSetProperty)                                                                   \
     X(ZydisFormatterFormatInstruction)                                                             \
+    X(ZydisMnemonicGetString)                                                                      \
     X(ZydisRegisterGetLargestEnclosing)
 
 extern struct zydis_functions {

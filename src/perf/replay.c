@@ -85,6 +85,7 @@ stack_id replay_stack(struct machine *machine, struct thread *thread, const stru
     const struct record_sample *sample = &record->sample;
     struct bytes kernel = record_chain(sample, PERF_CONTEXT_KERNEL);
     struct bytes user = record_chain(sample, PERF_CONTEXT_USER);
+    machine->time = record->time;
     backtrace_begin(machine);
     backtrace_add_kernel(machine,
                          kernel.size || !is_in_kernel(record) ? kernel : leaf_alone(record));
