@@ -163,6 +163,15 @@ static void add_unknown_frame(struct machine *machine)
     vector_push(&machine->frames, profile_frame(machine->profile, frame));
 }
 
+static void note_stack_switch(struct profile *profile)
+{
+    profile_add_note(
+        profile,
+        "Go runs C code, the clock and much of its runtime on a system stack, so those "
+        "stacks start where it switches, without the goroutine's callers",
+        NULL);
+}
+
 enum backtrace_end backtrace_add_user(struct machine *machine, struct process *process,
                                       const struct registers *registers,
                                       const struct stack_memory *memory)
@@ -184,6 +193,8 @@ enum backtrace_end backtrace_add_user(struct machine *machine, struct process *p
         if (callee->place.rule.kind == RULE_SIGNAL_RETURN)
             machine->signal_frame = callee->walk.registers.value[REGISTER_SP];
         enum step step = step_to_caller(&tracer, callee, &positions[(depth + 1) % 2]);
+        if (step == STEP_FINISHED && callee->place.rule.kind == RULE_STACK_SWITCH)
+            note_stack_switch(machine->profile);
         if (step == STEP_FINISHED)
             return BACKTRACE_WHOLE;
         if (step != STEP_TO_CALLER)

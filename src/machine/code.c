@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "machine/derive.h"
+#include "machine/go_rule.h"
 #include "machine/namer.h"
 
 #define ENTRY_CODE_MAX_SIZE 128
@@ -113,8 +114,10 @@ static bool find_rule(const struct code *code, uint64_t pc, bool is_in_call, str
                       uint64_t *address)
 {
     *address = pc - is_in_call;
-    *rule = rule_from_cfi(code_cfi(code, *address), *address);
-    if (!is_in_call && rule->kind != RULE_DESCRIBED && find_signal_return(code->image, pc, address))
+    *rule = go_rule(&code->go, *address);
+    if (rule->kind == RULE_NONE)
+        *rule = rule_from_cfi(code_cfi(code, *address), *address);
+    if (!is_in_call && find_signal_return(code->image, pc, address))
         *rule = (struct rule){.kind = RULE_SIGNAL_RETURN};
     int64_t distance;
     if (!is_in_call || rule->kind == RULE_OUTERMOST || follows_call(code->image, pc, &distance)) {

@@ -1,7 +1,7 @@
 // A body of code that processes run, and what is known about each address met in it.
 #pragma once
 
-#include "binary/symbols.h"
+#include "binary/go_table.h"
 #include "unwind/rule.h"
 
 // An address as the unwinder meets it: where the CPU was, or where a call will return to.
@@ -24,7 +24,8 @@ struct code {
     char *path;
     char build_id[BUILD_ID_TEXT_SIZE];
     struct image *image; // for CODE_FILE
-    module_id module;    // 0 until the first frame
+    struct go_table go;
+    module_id module; // 0 until the first frame
     TABLE(struct code_place) places;
     TABLE(struct code_place) second_opinions; // see code_second_opinion()
     struct symbols *symbols;                  // the namer's alone

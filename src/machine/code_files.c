@@ -35,6 +35,8 @@ struct code *code_files_get(struct code_files *files, const struct machine_optio
     struct code *code = image ? code_create(CODE_FILE, image->path, image->build_id)
                               : code_create(CODE_UNREADABLE, file->path, file->build_id);
     code->image = image;
+    if (image)
+        go_table_init(&code->go, image);
     id_map_put(&files->by_identity, identity, code);
     return code;
 }

@@ -55,9 +55,9 @@ static uint8_t slot_of(struct value value, unsigned number, const struct rule *r
     return is_slot ? below / WORD_SIZE : SLOT_LOST;
 }
 
-static struct rule rule_at_return(const struct path *path)
+// `stack` is where the return address lay at the start.
+static struct rule rule_at_return(const struct path *path, struct value stack)
 {
-    struct value stack = path->state.registers[REGISTER_SP];
     // A function that calls has a frame to release. If nothing was released, the callee does not
     // return, and the path has run on into the next function.
     if (stack.kind != VALUE_SUM || value_equals(stack, path->stack_at_call) ||
@@ -71,8 +71,23 @@ static struct rule rule_at_return(const struct path *path)
     return rule;
 }
 
-// True just after `leave`, if the frame was there at the start. Runtimes go on from here to move
-// the return address over the arguments, which cannot be followed.
+// A stub may take the return address off the stack, and put it back on top of other things.
+static struct rule rule_at_tail_call(const struct path *path)
+{
+    struct value pushed = path->state.pushed, stack = path->state.registers[REGISTER_SP];
+    if (pushed.kind == VALUE_LOADED)
+        stack = (struct value){VALUE_SUM, pushed.base, pushed.offset};
+    return rule_at_return(path, stack.base == REGISTER_SP ? stack : (struct value){VALUE_UNKNOWN});
+}
+
+static struct rule derived_frame_pointer_rule(void)
+{
+    struct rule rule = frame_pointer_rule;
+    rule.kind = RULE_DERIVED;
+    return rule;
+}
+
+// Just after `leave`, in a frame that was there at the start.
 static bool has_left_frame(const struct symbolic_state *state)
 {
     return value_equals(state->registers[REGISTER_FP], (struct value){VALUE_LOADED, REGISTER_FP}) &&
@@ -80,15 +95,35 @@ static bool has_left_frame(const struct symbolic_state *state)
                         (struct value){VALUE_SUM, REGISTER_FP, WORD_SIZE});
 }
 
+// Runtimes leave their frames in ways that cannot be followed to a return: they move the return
+// address over the arguments, or jump through a table. But on the way they restore the frame
+// pointer through itself, or the stack pointer from the frame, and so show that they keep one.
+static bool shows_frame_pointer(const struct symbolic_state *state, enum flow flow)
+{
+    struct value stack = state->registers[REGISTER_SP];
+    bool is_restored =
+        value_equals(state->registers[REGISTER_FP], (struct value){VALUE_LOADED, REGISTER_FP});
+    if (flow == FLOW_COMPUTED_JUMP)
+        return is_restored;
+    if (stack.kind == VALUE_LOADED)
+        return stack.base == REGISTER_FP && stack.offset < 0;
+    return is_restored && flow == FLOW_RETURN && stack.base != REGISTER_FP;
+}
+
 static struct rule follow_to_return(struct search *search, struct path path,
                                     struct code_reader reader)
 {
     while (search->visits.count < MAX_INSTRUCTIONS && !visit(search, &path.state)) {
+        if (search->takes_tail_calls && cpu_starts_frame(reader.read(reader.source, path.state.pc)))
+            return rule_at_tail_call(&path);
         uint64_t target;
         enum flow flow = symbolic_step(&path.state, reader, &target);
-        if (flow == FLOW_RETURN || has_left_frame(&path.state) ||
-            (flow == FLOW_COMPUTED_JUMP && search->takes_tail_calls))
-            return rule_at_return(&path);
+        if (shows_frame_pointer(&path.state, flow))
+            return derived_frame_pointer_rule();
+        if (flow == FLOW_RETURN || has_left_frame(&path.state))
+            return rule_at_return(&path, path.state.registers[REGISTER_SP]);
+        if (flow == FLOW_COMPUTED_JUMP && search->takes_tail_calls)
+            return rule_at_tail_call(&path);
         if (flow == FLOW_BRANCH)
             put_off(search, &path, target);
         if (flow == FLOW_CALL) {

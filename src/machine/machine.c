@@ -275,10 +275,18 @@ static void take_listed_file(void *context, const struct mapped_file *file)
     machine_map(reading->machine, reading->process, file);
 }
 
+void machine_take_maps(struct machine *machine, struct process *process, char *maps)
+{
+    mapped_files_parse(process->pid, maps, take_listed_file,
+                       &(struct map_reading){machine, process});
+}
+
 void machine_read_maps(struct machine *machine, struct process *process)
 {
-    if (machine->options.is_live)
-        mapped_files_list(process->pid, take_listed_file, &(struct map_reading){machine, process});
+    if (!machine->options.is_live)
+        return;
+    AUTO_FREE char *maps = file_read_text("/proc/%d/maps", process->pid);
+    machine_take_maps(machine, process, maps);
 }
 
 static void bury_exited(struct machine *machine, uint64_t now)

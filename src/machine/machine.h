@@ -82,3 +82,5 @@ void machine_exit(struct machine *machine, struct thread *thread, uint64_t time)
 void machine_forget(struct machine *machine, pid_t tid);
 // Reads a live process's mappings anew, when some of its events may have been missed.
 void machine_read_maps(struct machine *machine, struct process *process);
+// The same from the text of its /proc/PID/maps, which this cuts up.
+void machine_take_maps(struct machine *machine, struct process *process, char *maps);

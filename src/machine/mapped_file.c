@@ -135,15 +135,12 @@ static bool parse_maps_line(char *line, struct mapped_file *file)
     return true;
 }
 
-bool mapped_files_list(pid_t pid, void (*take)(void *context, const struct mapped_file *file),
-                       void *context)
+void mapped_files_parse(pid_t pid, char *maps,
+                        void (*take)(void *context, const struct mapped_file *file), void *context)
 {
-    AUTO_FREE char *maps = file_read_text("/proc/%d/maps", pid);
-    char *rest = maps;
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    for (char *line; (line = strsep(&maps, "\n"));) {
         struct mapped_file file = {.pid = pid};
         if (parse_maps_line(line, &file))
             take(context, &file);
     }
-    return maps;
 }

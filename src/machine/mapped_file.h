@@ -24,9 +24,9 @@ struct image *mapped_file_open(const struct mapped_file *file, pid_t relative);
 // What the path now leads to, condensed; for files with no build ID, which may be rewritten.
 uint64_t mapped_file_version(const struct mapped_file *file);
 
-// Calls back for each executable mapping that /proc lists. False if it cannot be read.
-bool mapped_files_list(pid_t pid, void (*take)(void *context, const struct mapped_file *file),
-                       void *context);
+// Calls back for each executable mapping in the text of /proc/PID/maps, which it cuts up.
+void mapped_files_parse(pid_t pid, char *maps,
+                        void (*take)(void *context, const struct mapped_file *file), void *context);
 
 // A descriptor of the process's root directory; -1 if that is sonde's own, or out of reach.
 int process_open_root(pid_t pid);

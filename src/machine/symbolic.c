@@ -100,17 +100,21 @@ static void write_operand(struct symbolic_state *state, const ZydisDecodedOperan
         zydis.ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
     if (number != NO_REGISTER)
         state->registers[number] = value;
+    if (number == REGISTER_SP)
+        state->pushed = unknown;
 }
 
 static void push(struct symbolic_state *state, struct value value)
 {
     state->registers[REGISTER_SP] = plus(state->registers[REGISTER_SP], -WORD_SIZE);
     store(state, state->registers[REGISTER_SP], value);
+    state->pushed = value;
 }
 
 static struct value pop(struct symbolic_state *state)
 {
     struct value value = load(state, state->registers[REGISTER_SP]);
+    state->pushed = unknown;
     state->registers[REGISTER_SP] = plus(state->registers[REGISTER_SP], WORD_SIZE);
     return value;
 }

@@ -24,6 +24,7 @@ struct symbolic_state {
         struct value address, value;
     } stores[MAX_STORES];
     size_t store_count;
+    struct value pushed;    // last, if the stack pointer has not moved since
     bool pushed_from_table; // the last instruction was like the `push` of a PLT's resolver stub
 };
 

@@ -11,6 +11,10 @@ enum rule_kind {
     RULE_DESCRIBED,     // by the unwind tables
     RULE_DERIVED,       // from the instructions that lead to the function's return
     RULE_FRAME_POINTER, // assumed
+    RULE_INJECTED,      // as RULE_DESCRIBED, but a signal handler made up the call
+    // The function changes stacks. The offsets lead on if it was on this one already; if not, it is
+    // this stack's first frame.
+    RULE_STACK_SWITCH,
     RULE_AFTER_CLONE,   // outermost in the new thread, and as RULE_DERIVED in the old one
     RULE_SIGNAL_RETURN, // the kernel saved every register
     RULE_EVALUATED,     // the tables say more than fits here, so they are read each time

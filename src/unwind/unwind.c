@@ -142,6 +142,14 @@ enum step walk_step(struct walk *walk, const struct rule *rule, const struct cfi
     case RULE_DERIVED:
     case RULE_FRAME_POINTER:
         return step_by_offsets(walk, rule);
+    case RULE_INJECTED: {
+        enum step step = step_by_offsets(walk, rule);
+        walk->is_in_call &= step != STEP_TO_CALLER;
+        return step;
+    }
+    case RULE_STACK_SWITCH:
+        return rule->cfa_offset && step_by_offsets(walk, rule) == STEP_TO_CALLER ? STEP_TO_CALLER
+                                                                                 : STEP_FINISHED;
     case RULE_AFTER_CLONE:
         return register_is_known(&walk->registers, REGISTER_RAX) &&
                        !walk->registers.value[REGISTER_RAX]
