@@ -1,6 +1,7 @@
 """`sonde diff`. Its statistics are tested on simulated runs in unit/test_difference.c."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -48,11 +49,33 @@ def test_each_kind_of_change_is_named(sonde, pair):
         "check": "same",
     }
     first = difference["functions"][0]
-    assert (first["name"], first["self"]["before"], first["self"]["change"]) == ("write", 4000, 4000)
+    assert (first["name"], first["self"]["before"], first["self"]["change"]) == (
+        "write",
+        4000,
+        4000,
+    )
     text = sonde("diff", *pair).stdout
     assert "Total samples grew: 18,300 to 22,290 (+21.8%)" in text
     assert "parse" not in text
     assert "parse" in sonde("diff", "--all", *pair).stdout
+
+
+def test_a_name_in_one_profile_is_no_pattern_in_the_other(sonde, write):
+    files = write("a", {"renew": 100}), write("b", {"renew": 900, "new": 1})
+    assert list(verdicts(diff(sonde, *files, "--function", "new"))) == ["new"]
+
+
+def test_the_page_is_written(sonde, pair, tmp_path):
+    sonde("diff", *pair, "-o", "diff.html")
+    assert (tmp_path / "diff.html").read_text().lower().startswith("<!doctype html>")
+
+
+def test_real_runs_differ_where_the_work_did(sonde, compiled):
+    program = compiled("stages.c", "-O2")
+    sonde("record", "-F", 4000, "-o", "a", program, 400)
+    sonde("record", "-F", 4000, "-o", "b", program, 400, 1, 200)
+    first = diff(sonde, "a", "b")["functions"][0]
+    assert (first["name"], first["verdict"]) == ("check", "grew")
 
 
 def test_a_slower_machine_is_not_a_change(sonde, write):
@@ -99,7 +122,7 @@ def test_counted_metrics_have_no_noise(sonde, tmp_path):
 def test_fail_above(sonde, pair, flags, culprit):
     result = sonde("diff", *pair, *flags.split(), status=1 if culprit else 0)
     assert result.stdout
-    assert f"{culprit} grew by more than" in result.stderr if culprit else not result.stderr
+    assert re.findall("sonde: (.*) grew by more than", result.stderr) == [culprit] * bool(culprit)
 
 
 def test_the_flame_graph_keeps_what_vanished(sonde, pair, tmp_path):

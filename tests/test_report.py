@@ -1,5 +1,6 @@
 """`sonde report` on profiles that are known by construction, and beside its peers."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -88,7 +89,7 @@ def on_terminal(sonde, *arguments, columns=80, **environment):
     process = sonde.start(*arguments, stdout=theirs, env={"NO_COLOR": "", **environment})
     os.close(theirs)
     shown = b""
-    with pytest.raises(OSError, match="Input/output error"):
+    with contextlib.suppress(OSError):  # how a terminal ends
         while chunk := os.read(ours, 65536):
             shown += chunk
     os.close(ours)
@@ -167,7 +168,11 @@ def test_it_opens_with_the_quality_and_its_remedies(sonde, known):
     report = sonde.report()
     assert report["quality"] == {"truncated": 0.1, "unnamed": 0.3, "lost": 0.25}
     assert (report["totals"]["cpu"], report["idle"]["cpu"]) == (100 * MS, 50 * MS)
-    assert sonde.report("--thread", "app")["quality"] == {"truncated": 0, "unnamed": 0, "lost": 0.25}
+    assert sonde.report("--thread", "app")["quality"] == {
+        "truncated": 0,
+        "unnamed": 0,
+        "lost": 0.25,
+    }
     heading = sonde("report").stdout.split("\n\n")[0]
     assert "10.0% truncated, 30.0% unnamed, 25.0% lost" in heading
     assert re.search("truncated: in libc.so.6 .*unwind-tables", heading)
@@ -312,7 +317,9 @@ def test_counts_equal_those_of_perf_report(sonde, compiled, tmp_path):
         )
 
     program = compiled("stages.c", "-O1", "-fno-omit-frame-pointer")
-    if perf("record", "-operf.data", "-N", "-e", "cpu-clock:u", "-g", "--", program, "150").returncode:
+    if perf(
+        "record", "-operf.data", "-N", "-e", "cpu-clock:u", "-g", "--", program, "150"
+    ).returncode:
         pytest.skip("perf cannot record here")
     (tmp_path / "script").write_text(perf("script", "-iperf.data").stdout)
     theirs = perf("report", "-iperf.data", "--stdio", "-n", "-g", "none", "--sort", "sym").stdout

@@ -7,6 +7,7 @@
 #include "analyse/names.h"
 #include "analyse/noise.h"
 #include "analyse/pairing.h"
+#include "analyse/pattern.h"
 
 // The chances of a false alarm. They leave some of the promised 5 % for where the model is wrong.
 #define CHANCE_FOR_TOTAL 0.005
@@ -15,7 +16,9 @@
 
 #define MAX_ROUNDS 8
 // When a function and its caller changed alike, the function comes first.
-#define DISCOUNT_FOR_TOTALS 0.8
+#define DISCOUNT_FOR_TOTALS 0.9
+// That `main` grew says no more than that the total did.
+#define NEARLY_ALL 0.95
 
 struct judge {
     struct difference *difference;
@@ -56,21 +59,22 @@ static struct pair without(struct pair whole, struct change part)
 
 // Returns its importance. Of two equal changes, that of the smaller cost says more about the cause.
 static double test(const struct judge *judge, struct change *change, struct pair rest,
-                   double chance)
+                   double chance, bool is_kernel)
 {
     struct pair part = {change->before, change->after};
-    change->noise = noise_margin(&judge->noise, part, rest, chance);
+    double slack = is_kernel ? judge->noise.kernel_slack : 0;
+    change->noise = slack + noise_margin(&judge->noise, part, rest, chance);
     // Scaling may round.
     change->is_real = fabs(part.after - part.before) > change->noise + 1e-15 * size_of(*change);
-    double net = noise_net_change(&judge->noise, part, rest);
-    return net && size_of(*change) ? net * sqrt(net / size_of(*change)) : 0;
+    double net = noise_net_change(&judge->noise, part, rest) - slack;
+    return net > 0 && size_of(*change) ? net * sqrt(net / size_of(*change)) : 0;
 }
 
 static void test_self(const struct judge *judge, struct function_change *function)
 {
     struct pair rest = without(judge->steady, function->self);
     double chance = CHANCE_FOR_SELF_COSTS * size_of(function->self) / judge->self_sizes;
-    function->importance = test(judge, &function->self, rest, chance);
+    function->importance = test(judge, &function->self, rest, chance, function->is_kernel);
 }
 
 // A function that changed would bend the yardstick for the others. So the clearest changes are
@@ -110,7 +114,9 @@ static void test_total_cost(const struct judge *judge, struct function_change *f
     }
     struct pair rest = judge->has_unsteady ? judge->steady : without(judge->steady, *total);
     double chance = CHANCE_FOR_TOTAL_COSTS * size_of(*total) / judge->total_sizes;
-    double importance = DISCOUNT_FOR_TOTALS * test(judge, total, rest, chance);
+    double importance = DISCOUNT_FOR_TOTALS * test(judge, total, rest, chance, function->is_kernel);
+    if (size_of(*total) > NEARLY_ALL * size_of(judge->difference->total))
+        importance = 0;
     if (total->is_real == self->is_real)
         function->importance = fmax(function->importance, importance);
     else if (total->is_real)
@@ -135,7 +141,7 @@ static double real_change(struct change change)
 static void test_whole(struct judge *judge)
 {
     struct difference *difference = judge->difference;
-    test(judge, &difference->total, (struct pair){0}, CHANCE_FOR_TOTAL);
+    test(judge, &difference->total, (struct pair){0}, CHANCE_FOR_TOTAL, false);
     double of_self_costs = 0, of_a_total = 0;
     FOR_EACH (function, &difference->functions) {
         of_self_costs += real_change(function->self);
@@ -167,20 +173,6 @@ static int most_important_first(const void *left, const void *right)
     return order ? order : strcmp(a->module, b->module);
 }
 
-static struct noise noise_between(const struct difference *difference,
-                                  struct difference_options options)
-{
-    struct noise before = noise_of(difference->before, options.drift);
-    struct noise after = noise_of(difference->after, options.drift);
-    return (struct noise){
-        .sample = fmax(before.sample * fabs(difference->scale), after.sample),
-        .drift = fmax(before.drift, after.drift),
-        .is_paced = options.normalises || (before.is_paced && after.is_paced),
-        .threads = fmax(before.threads, after.threads),
-        .whole = {difference->total.before, difference->total.after},
-    };
-}
-
 void difference_init(struct difference *difference, const struct study *before,
                      const struct study *after, struct difference_options options)
 {
@@ -193,7 +185,7 @@ void difference_init(struct difference *difference, const struct study *before,
                                       .total = {scales ? later : earlier, later}};
     pairing_add_functions(difference);
 
-    struct judge judge = {difference, noise_between(difference, options)};
+    struct judge judge = {difference, noise_estimate(difference, options)};
     judge.steady = judge.noise.whole;
     difference->drift = judge.noise.drift;
     difference->is_exact = !judge.noise.sample && !judge.noise.drift;
@@ -210,4 +202,33 @@ void difference_init(struct difference *difference, const struct study *before,
     }
     test_whole(&judge);
     vector_sort(&difference->functions, most_important_first);
+}
+
+// By function. A name in one profile is not to be read as a pattern in the other.
+static bool *mark_matches(const struct study *study, const struct matches *matches,
+                          const struct matches *others)
+{
+    bool *marks = NEW_ARRAY(bool, study->profile->functions.count);
+    FOR_EACH (function, matches)
+        marks[*function] = matches->are_exact || !others->are_exact;
+    return marks;
+}
+
+struct error *difference_keep(struct difference *difference, const char *pattern)
+{
+    CLEANUP(matches_deinit) struct matches earlier = {0};
+    CLEANUP(matches_deinit) struct matches later = {0};
+    TRY(pattern_choose(difference->before->profile, pattern, &earlier));
+    TRY(pattern_choose(difference->after->profile, pattern, &later));
+    AUTO_FREE bool *before = mark_matches(difference->before, &earlier, &later);
+    AUTO_FREE bool *after = mark_matches(difference->after, &later, &earlier);
+    size_t kept = difference->real_count = 0;
+    FOR_EACH (function, &difference->functions) {
+        if (before[function->before] || after[function->after]) {
+            difference->real_count += function->verdict != VERDICT_NOISE;
+            difference->functions.items[kept++] = *function;
+        }
+    }
+    difference->functions.count = kept;
+    return kept ? NULL : error_create("no function in either profile matches '%s'", pattern);
 }

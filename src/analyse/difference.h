@@ -3,8 +3,8 @@
 
 #include "analyse/tally.h"
 
-// How much faster or slower a machine may run the same work another time.
-#define DIFFERENCE_DEFAULT_DRIFT 0.10
+// In place of a drift: choose one that suits the program.
+#define DIFFERENCE_DEFAULT_DRIFT (-1.0)
 
 enum verdict {
     VERDICT_NOISE, // any change is within noise
@@ -26,11 +26,12 @@ struct function_change {
     function_id before, after; // one of those that it stands for in each profile, or 0
     struct change self, total;
     enum verdict verdict;
+    bool is_kernel;
     double importance;
 };
 
 struct difference_options {
-    double drift;    // a share, such as DIFFERENCE_DEFAULT_DRIFT
+    double drift;    // the share by which the machine may run the same work faster or slower
     bool normalises; // scale the earlier profile to the later one's total, and so compare shares
 };
 
@@ -50,12 +51,9 @@ void difference_init(struct difference *difference, const struct study *before,
                      const struct study *after, struct difference_options options);
 void difference_deinit(struct difference *difference);
 
+// Leaves only the functions that pattern_choose() picks in the two profiles. None is an error.
+MUST_USE struct error *difference_keep(struct difference *difference, const char *pattern);
+
 // "same", "grew", "shrank", "appeared" or "vanished".
 const char *verdict_name(enum verdict verdict);
 enum verdict change_verdict(struct change change);
-
-// Whether it grew by more than this share of itself, and by more than noise.
-static inline bool change_exceeds(struct change change, double share)
-{
-    return change.is_real && change.after - change.before > share * __builtin_fabs(change.before);
-}

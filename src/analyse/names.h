@@ -6,10 +6,10 @@
 // Adds a demangled name without its C++ parameter lists and the qualifiers after them:
 // `ns::f(int) const::{lambda(char)#1}::operator()(char)` gives `ns::f::{lambda#1}::operator()`.
 // Template arguments, `(anonymous namespace)` and Go's `pkg.(*T).Method` stay whole.
-void name_shorten(struct buffer *into, const char *name, size_t length);
+void name_shorten(struct buffer *into, const char *text, size_t length);
 
 // Adds a name with the arguments of its templates left out, as in `std::vector<>::push_back`.
-void name_drop_templates(struct buffer *into, const char *name, size_t length);
+void name_drop_templates(struct buffer *into, const char *text, size_t length);
 
 // In full; "[unknown]" for function 0.
 const char *function_name(const struct profile *profile, function_id function);

@@ -6,7 +6,7 @@
 // bound. For a part of the program, the rest serves as a yardstick that can narrow this bound.
 #pragma once
 
-#include "analyse/study.h"
+#include "analyse/difference.h"
 
 // A cost in the two runs.
 struct pair {
@@ -14,8 +14,11 @@ struct pair {
 };
 
 struct noise {
-    double sample; // what one sample weighs; 0 if the metric is not sampled
-    double drift;  // a share; 0 if the metric does not depend on speed
+    double sample;  // what one independent sample weighs; 0 if the metric is not sampled
+    double drift;   // a share; 0 if the metric does not depend on speed
+    double scatter; // the standard deviation of a function's speed against the others'
+    // What the kernel's functions may change by besides, through interrupts and page faults.
+    double kernel_slack;
     // Samples came at a steady pace, so chance moved them between functions but hardly changed
     // their number.
     bool is_paced;
@@ -23,8 +26,13 @@ struct noise {
     struct pair whole;
 };
 
-// Of one run; `whole` stays 0.
-struct noise noise_of(const struct study *study, double drift);
+// Of a difference that has its costs, but no verdicts yet.
+struct noise noise_estimate(const struct difference *difference, struct difference_options options);
+
+static inline double pair_size(struct pair pair)
+{
+    return __builtin_fabs(pair.before) + __builtin_fabs(pair.after);
+}
 
 // The largest change in the direction of `part` that has at least that `chance` of being noise.
 // `rest` is some other part of the program that is thought not to have changed; it may be empty.

@@ -131,6 +131,7 @@ static void add_side(struct pairing *pairing, enum side side)
         struct function_change *change = &difference->functions.items[index];
         change->name = difference->names.items[identity.name].text;
         change->module = module_name(profile, key.module);
+        change->is_kernel = profile->modules.items[key.module].kind == MODULE_KERNEL;
         double self = metric_real(profile, study->metric, cost.self);
         double total = metric_real(profile, study->metric, cost.total);
         if (side == BEFORE) {

@@ -61,5 +61,6 @@ struct error *pattern_choose(const struct profile *profile, const char *pattern,
                              struct matches *matches)
 {
     find_exact(profile, pattern, matches);
+    matches->are_exact = matches->count;
     return matches->count ? NULL : pattern_find(profile, pattern, matches);
 }

@@ -5,6 +5,7 @@
 
 struct matches {
     VECTOR_FIELDS(function_id);
+    bool are_exact; // pattern_choose() found them by name
 };
 
 void matches_deinit(struct matches *matches);

@@ -1,9 +1,11 @@
+#include <math.h>
+
 #include "analyse/names.h"
-#include "analyse/pattern.h"
 #include "base/text.h"
 #include "cli/reading.h"
 #include "formats/folded.h"
 #include "present/difference.h"
+#include "present/page/page.h"
 
 #define ROWS_ON_A_TERMINAL 30
 #define NOT_GIVEN UINT64_MAX
@@ -25,7 +27,7 @@ static const struct command_option options[] = {
     {"function", 'f', "PATTERN", OPTION_TEXT, FIELD(function),
      "list only the functions that match, and apply --fail-above to each"},
     {"drift", 0, "PERCENT", OPTION_REAL, FIELD(drift),
-     "how much the machine's speed may differ between runs (default: 10)"},
+     "how much the machine's speed may differ between runs (default: 10 to 30)"},
     {"normalize", 'n', NULL, OPTION_FLAG, FIELD(normalises),
      "compare shares, for runs of different lengths"},
     {"all", 0, NULL, OPTION_FLAG, FIELD(all), "list the changes within noise too"},
@@ -112,34 +114,6 @@ static struct error *open_sides(struct side *before, struct side *after,
     return NULL;
 }
 
-// By function: whether the pattern finds it. The caller frees it.
-static struct error *mark_matches(const struct profile *profile, const char *pattern, bool **marks)
-{
-    CLEANUP(matches_deinit) struct matches matches = {0};
-    *marks = NEW_ARRAY(bool, profile->functions.count);
-    TRY(pattern_choose(profile, pattern, &matches));
-    FOR_EACH (function, &matches)
-        (*marks)[*function] = true;
-    return NULL;
-}
-
-static struct error *keep_matches(struct difference *difference, const char *pattern)
-{
-    AUTO_FREE bool *before = NULL;
-    AUTO_FREE bool *after = NULL;
-    TRY(mark_matches(difference->before->profile, pattern, &before));
-    TRY(mark_matches(difference->after->profile, pattern, &after));
-    size_t kept = difference->real_count = 0;
-    FOR_EACH (function, &difference->functions) {
-        if (before[function->before] || after[function->after]) {
-            difference->real_count += function->verdict != VERDICT_NOISE;
-            difference->functions.items[kept++] = *function;
-        }
-    }
-    difference->functions.count = kept;
-    return kept ? NULL : error_create("no function in either profile matches '%s'", pattern);
-}
-
 static void write_json(struct output *output, const struct difference *difference, size_t most_rows)
 {
     CLEANUP(json_deinit) struct json json;
@@ -170,6 +144,8 @@ static struct error *write_view(const struct settings *settings, struct side *be
         TRY(difference_write_flame(
             output, difference, &view,
             MIN(folded_style(before->reading.profile), folded_style(after->reading.profile))));
+    else if (text_ends_with(path, ".html") || text_ends_with(path, ".htm"))
+        TRY(page_write_difference(output, difference, view.before_name, view.after_name));
     else
         difference_write_text(output, difference, &view);
     return output_finish(output);
@@ -178,12 +154,15 @@ static struct error *write_view(const struct settings *settings, struct side *be
 static bool fails(const struct difference *difference, const char *name, struct change change,
                   double limit)
 {
-    if (!change_exceeds(change, limit))
+    if (change.after - change.before <= limit * fabs(change.before))
         return false;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     difference_describe(&text, difference, change);
-    say("%s grew by more than %g%%: from %s", name, 100 * limit, buffer_string(&text));
-    return true;
+    if (change.is_real)
+        say("%s grew by more than %g%%: from %s", name, 100 * limit, buffer_string(&text));
+    else
+        say("%s went from %s, which may be noise; see --drift", name, buffer_string(&text));
+    return change.is_real;
 }
 
 static bool check_limit(const struct settings *settings, const struct difference *difference,
@@ -211,9 +190,11 @@ static struct error *run(struct invocation *invocation)
     TRY(open_sides(&before, &after, settings->reading, invocation->operands));
     CLEANUP(difference_deinit) struct difference difference = {0};
     difference_init(&difference, &before.study, &after.study,
-                    (struct difference_options){settings->drift / 100, settings->normalises});
+                    (struct difference_options){isnan(settings->drift) ? DIFFERENCE_DEFAULT_DRIFT
+                                                                       : settings->drift / 100,
+                                                settings->normalises});
     if (settings->function)
-        TRY(keep_matches(&difference, settings->function));
+        TRY(difference_keep(&difference, settings->function));
     TRY(write_view(settings, &before, &after, &difference));
     if (settings->fail_above && check_limit(settings, &difference, limit))
         invocation->exit_status = EXIT_GREW;
@@ -232,7 +213,7 @@ const struct command diff_command = {
         "web page.",
     .max_operands = 2,
     .settings_size = sizeof(struct settings),
-    .defaults = &(const struct settings){.drift = 100 * DIFFERENCE_DEFAULT_DRIFT, .top = NOT_GIVEN},
+    .defaults = &(const struct settings){.drift = NAN, .top = NOT_GIVEN},
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             READING_GROUPS(struct settings, reading),
                                             {0}},

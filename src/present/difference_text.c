@@ -66,6 +66,8 @@ static void write_verdict(struct output *output, const struct difference *differ
                       : difference->is_exact    ? "is the same"
                                                 : "is within noise");
         difference_describe(&text, difference, difference->total);
+        if (difference->drift)
+            buffer_format(&text, ", with --drift %.0f", 100 * difference->drift);
     }
     buffer_add_byte(&output->text, '\n');
     terminal_line(output, difference->total.is_real ? style_of(difference->total) : STYLE_PLAIN,
@@ -79,6 +81,17 @@ static void write_verdict(struct output *output, const struct difference *differ
         terminal_line(output, STYLE_PLAIN,
                       difference->total.is_real ? "No single function changed%s." : "No change%s.",
                       beyond);
+}
+
+// No function stands out, though the total changed.
+static void write_if_uniform(struct output *output, const struct difference *difference)
+{
+    if (difference->total.is_real && !difference->is_exact &&
+        (!difference->real_count || !difference->functions.items[0].importance))
+        terminal_paragraph(
+            output, STYLE_DOUBTFUL, "",
+            "All of the program changed alike: it had another amount of work, or the "
+            "machine ran at another speed. --normalize compares shares.");
 }
 
 static void add_amount(struct sheet *sheet, const struct difference *difference, double value,
@@ -146,5 +159,7 @@ void difference_write_text(struct output *output, const struct difference *diffe
     write_side(output, "Before", view->before_name, difference->before);
     write_side(output, "After ", view->after_name, difference->after);
     write_verdict(output, difference);
+    if (!view->shows_noise)
+        write_if_uniform(output, difference);
     write_functions(output, difference, view);
 }

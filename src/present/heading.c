@@ -95,7 +95,7 @@ static void add_modules(struct buffer *text, const struct profile *profile,
     FOR_EACH (entry, &shortfall->modules) {
         if (!entry->module && shortfall->modules.count == 1)
             return;
-        if (named == MAX_MODULES_NAMED || (named && entry->share < SHARE_THAT_MATTERS / 10)) {
+        if (named == MAX_MODULES_NAMED || (named && entry->share < SHARE_THAT_MATTERS)) {
             buffer_add_string(text, " and others");
             break;
         }

@@ -4,6 +4,7 @@
 
 #include "present/heading.h"
 #include "present/terminal.h"
+#include "present/units.h"
 
 #define WAKEUPS_UNDER_TABLE 5
 
@@ -61,12 +62,36 @@ void report_write_no_samples(struct output *output)
                        "There are no samples. Record a longer run, or raise the rate with -F.");
 }
 
+static double share_without_lines(const struct study *study)
+{
+    const struct profile *profile = study->profile;
+    int64_t sum = 0;
+    for (size_t row = 0; row < study->weights.rows.count; row++) {
+        frame_id frame = profile->stacks.items[study->weights.rows.items[row].stack].frame;
+        if (!profile->sites.items[profile->frames.items[frame].site].line)
+            sum += weights_get(&study->weights, study->metric, row);
+    }
+    return share_of(sum, study->total);
+}
+
+static void write_table_and_hints(struct output *output, const struct study *study,
+                                  const struct report_options *options)
+{
+    report_write_table(output, study, options);
+    if (options->by & BY_LINE && share_without_lines(study) > 0.5)
+        terminal_paragraph(output, STYLE_FAINT, "  ",
+                           "Most of this code has no lines: build it with -g, or see --symbols");
+    if (time_parts_of(study).count && study->metric == study_find_metric(study, "cpu"))
+        terminal_paragraph(output, STYLE_FAINT, "  ",
+                           "Shares are of computing; --metric time counts waits too");
+}
+
 static struct error *write_overview(struct output *output, const struct study *study,
                                     const struct report_options *options)
 {
     bool has_costs = study->total || weights_have(&study->weights, study->metric);
     if (has_costs)
-        report_write_table(output, study, options);
+        write_table_and_hints(output, study, options);
     size_t wakeups, zones;
     TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));
     if (wakeups > WAKEUPS_UNDER_TABLE)
@@ -94,7 +119,7 @@ struct error *report_write_text(struct output *output, const struct study *study
     case VIEW_WAKEUPS:
         TRY(report_write_wakeups(output, study, options->most_rows, &count));
         if (!count)
-            return error_create("there are no wake-ups; they are recorded with blocked time");
+            return error_create("there are no wake-ups; `sonde record --blocked` records them");
     }
     return NULL;
 }

@@ -41,7 +41,7 @@ void sheet_value(struct sheet *sheet, enum style style, const struct profile *pr
 // Solid up to the first share, and light up to the second.
 void sheet_bar(struct sheet *sheet, double solid, double light);
 // Its short name, unless it is wanted in full.
-void sheet_function(struct sheet *sheet, const struct profile *profile, function_id function,
+void sheet_function(struct sheet *sheet, const struct profile *profile, function_id id,
                     bool in_full);
 // Its name, and its number unless it stands for all of that name.
 void sheet_track(struct sheet *sheet, const struct profile *profile, track_id track,

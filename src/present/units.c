@@ -75,11 +75,6 @@ void units_share(struct buffer *into, double share)
         buffer_format(into, "%.1f%%", 100 * share + 0.0);
 }
 
-double units_real(const struct profile *profile, metric_id metric, int64_t value)
-{
-    return metric_real(profile, metric, value);
-}
-
 void units_value(struct buffer *into, const struct profile *profile, metric_id id, int64_t value)
 {
     const struct metric *metric = &profile->metrics.items[id];

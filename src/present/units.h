@@ -13,12 +13,9 @@ void units_bytes(struct buffer *into, double bytes);
 void units_share(struct buffer *into, double share);
 
 // A stored value in its metric's unit, rounded if it is a time or a size.
-void units_value(struct buffer *into, const struct profile *profile, metric_id metric,
-                 int64_t value);
+void units_value(struct buffer *into, const struct profile *profile, metric_id id, int64_t value);
 // A stored value in full, with no unit and no commas: 1234 with 2 decimals gives 12.34.
 void units_exact(struct buffer *into, int64_t value, uint32_t decimals);
-// A stored value with its metric's decimals applied.
-double units_real(const struct profile *profile, metric_id metric, int64_t value);
 
 static inline double share_of(int64_t part, int64_t whole)
 {

@@ -132,11 +132,44 @@ static void a_slower_function_is_named_first(void **state)
         assert_in_range(count_reports(programs[i]), 90, 100);
 }
 
+// Two pieces of unnamed code, one of which calls the other.
+static void run_stripped(struct run *run, const char *build, uint64_t address)
+{
+    struct profile *profile = run->profile = profile_create();
+    module_id module = profile_module(profile, "/lib/a.so", build, MODULE_USER);
+    struct weight weight = {run->selection.metric = profile_metric(profile, "instructions"), 10};
+    stack_id stack = 0;
+    for (uint64_t start = address; start < address + 2; start++) {
+        struct frame frame = {start, module, profile_unnamed_site(profile, module, start)};
+        stack = profile_stack(profile, stack, profile_frame(profile, frame));
+        profile_add(profile, &(struct fact){.stack = stack, .weights = &weight, .weight_count = 1});
+    }
+    assert_ok(study_init(&run->study, profile, &run->selection));
+}
+
+static void addresses_pair_only_within_a_build(void **state)
+{
+    for (int is_rebuilt = 0; is_rebuilt <= 1; is_rebuilt++) {
+        CLEANUP(run_deinit) struct run before = {0};
+        CLEANUP(run_deinit) struct run after = {0};
+        run_stripped(&before, "0a", 16);
+        run_stripped(&after, is_rebuilt ? "0b" : "0a", 17);
+        CLEANUP(difference_deinit) struct difference difference = {0};
+        difference_init(&difference, &before.study, &after.study, (struct difference_options){0});
+        assert_int_equal(difference.real_count, is_rebuilt ? 0 : 3);
+        if (is_rebuilt) {
+            assert_string_equal(difference.functions.items[0].name, "a.so+?");
+            assert_true(difference.functions.items[0].total.after == 20);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_same_program_seldom_differs),
         cmocka_unit_test(a_slower_function_is_named_first),
+        cmocka_unit_test(addresses_pair_only_within_a_build),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
