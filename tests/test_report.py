@@ -182,6 +182,11 @@ def test_it_opens_with_the_quality_and_its_remedies(sonde, known):
     assert "the kernel is hidden" in sonde("report", "--json").stderr
 
 
+def test_unsampled_time_has_its_share(sonde):
+    text = sonde("report", "-", input="[unsampled] 1\nmain 3\n").stdout
+    assert re.search("25.0% unsampled\n  unsampled: .*sudo", text)
+
+
 def test_the_summary_fits_a_screen(known):
     lines = known.splitlines()
     assert len(lines) <= 20
@@ -237,6 +242,8 @@ def test_waits_stand_beside_computing(sonde, known):
         ["64.7%", "40.0 ms", "60.0 ms", "10.0 ms", "worker"],
     ]
     assert sonde.report("--time", "50ms,65ms")["totals"]["blocked"] == 15 * MS
+    assert sonde.report("--metric", "time")["functions"][0]["name"] == "futex_wait"
+    assert sonde.report("--metric", "time", "--bottom-up")["tree"][0]["name"] == "schedule"
     wakeups = table(sonde("report", "--wakeups", "--thread", "11").stdout)
     assert wakeups[1] == ["60.0 ms", "1", "worker (11)", "take", "app (10)", "post"]
 

@@ -117,9 +117,9 @@ static void test_total_cost(const struct judge *judge, struct function_change *f
     double importance = DISCOUNT_FOR_TOTALS * test(judge, total, rest, chance, function->is_kernel);
     if (size_of(*total) > NEARLY_ALL * size_of(judge->difference->total))
         importance = 0;
-    if (total->is_real == self->is_real)
-        function->importance = fmax(function->importance, importance);
-    else if (total->is_real)
+    function->total_tells_more =
+        total->is_real == self->is_real ? importance > function->importance : total->is_real;
+    if (function->total_tells_more)
         function->importance = importance;
 }
 

@@ -27,6 +27,7 @@ struct function_change {
     struct change self, total;
     enum verdict verdict;
     bool is_kernel;
+    bool total_tells_more; // than its own cost does
     double importance;
 };
 

@@ -54,7 +54,7 @@ static void assess_stacks(struct quality *quality, const struct profile *profile
     AUTO_FREE int64_t *truncated = NEW_ARRAY(int64_t, module_count);
     AUTO_FREE int64_t *unnamed = NEW_ARRAY(int64_t, module_count);
     AUTO_FREE stack_id *stumps = find_stumps(profile);
-    int64_t whole = 0;
+    int64_t whole = 0, unsampled = 0;
     for (size_t row = 0; row < weights->rows.count; row++) {
         stack_id stack = weights->rows.items[row].stack;
         function_id function = stack_function(profile, stack);
@@ -62,9 +62,12 @@ static void assess_stacks(struct quality *quality, const struct profile *profile
         whole += size;
         if (stumps && stumps[stack])
             truncated[module_of(profile, stumps[stack])] += size;
+        if (function_is_marker(profile, function, MARKER_UNSAMPLED))
+            unsampled += size;
         if (!function || profile->functions.items[function].flags & FUNCTION_UNNAMED)
             unnamed[module_of(profile, stack)] += size;
     }
+    quality->unsampled = unsampled ? (double)unsampled / (double)whole : 0;
     set_shortfall(&quality->truncated, truncated, module_count, whole);
     set_shortfall(&quality->unnamed, unnamed, module_count, whole);
 }

@@ -25,6 +25,7 @@ struct loss {
 struct quality {
     struct shortfall truncated; // by the module in which the unwinding stopped
     struct shortfall unnamed;   // the innermost frame has no symbol
+    double unsampled;           // under MARKER_UNSAMPLED
     double lost;                // of all the samples due in the chosen time
     TABLE(struct loss) losses;
 };

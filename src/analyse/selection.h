@@ -15,7 +15,9 @@ struct selection {
     metric_id metric;
     uint64_t from, until; // on the recording's clock; `until` is exclusive, and 0 means no end
     bool idle_apart;      // analyse/weights.h keeps stacks under MARKER_IDLE out of its rows
-    VECTOR(bool) tracks;  // by track: whether it is selected; empty if all are
+    // It also ends each wait's stack where it entered the kernel: all of them end in the scheduler.
+    bool waits_end_in_user_code;
+    VECTOR(bool) tracks; // by track: whether it is selected; empty if all are
     // By stack: itself, what is left of it without the hidden frames, or STACK_DROPPED. Empty if
     // all stay as they are.
     VECTOR(stack_id) stacks;

@@ -1,5 +1,7 @@
 #include "analyse/study.h"
 
+#include "analyse/names.h"
+
 struct error *study_init(struct study *study, struct profile *profile,
                          const struct selection *selection)
 {
@@ -52,6 +54,9 @@ size_t study_count_threads(const struct study *study)
     AUTO_FREE bool *seen = NEW_ARRAY(bool, study->profile->tracks.count);
     size_t count = 0;
     FOR_EACH (row, &study->weights.rows) {
+        if (function_is_marker(study->profile, stack_function(study->profile, row->stack),
+                               MARKER_UNSAMPLED))
+            continue;
         count += !seen[row->track] && study->profile->tracks.items[row->track].kind == TRACK_THREAD;
         seen[row->track] = true;
     }

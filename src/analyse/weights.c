@@ -132,9 +132,24 @@ static struct error *scan_samples(struct recorded *recorded, struct profile *pro
 #define ROW_DROPPED UINT32_MAX
 #define ROW_IDLE (UINT32_MAX - 1)
 
-// Adds the rows that the recorded ones turn into, and returns where each went.
+// By stack: itself without its innermost kernel frames, unless it has no other code.
+static stack_id *find_user_stacks(const struct profile *profile)
+{
+    stack_id *user = NEW_ARRAY(stack_id, profile->stacks.count);
+    for (stack_id id = 1; id < profile->stacks.count; id++) {
+        const struct function *function = &profile->functions.items[stack_function(profile, id)];
+        if (profile->modules.items[function->module].kind == MODULE_KERNEL)
+            user[id] = user[profile->stacks.items[id].caller];
+        else if (!(function->flags & FUNCTION_MARKER))
+            user[id] = id;
+    }
+    return user;
+}
+
+// Adds the rows that the recorded ones turn into, and returns where each went. `ends` may give, by
+// stack, a shorter one to put in its place.
 static uint32_t *place_rows(struct weights *weights, const struct recorded *recorded,
-                            const struct selection *selection)
+                            const struct selection *selection, const stack_id *ends)
 {
     AUTO_FREE bool *idle =
         selection->idle_apart ? stacks_under_marker(recorded->profile, MARKER_IDLE) : NULL;
@@ -145,7 +160,8 @@ static uint32_t *place_rows(struct weights *weights, const struct recorded *reco
             *place++ = ROW_DROPPED;
         } else if (idle && idle[row->stack]) {
             *place++ = ROW_IDLE;
-        } else if (selection->stacks.count) {
+        } else if (selection->stacks.count || ends) {
+            shown = ends && ends[shown] ? ends[shown] : shown;
             *place++ = table_intern(&weights->rows, {row->track, shown});
         } else {
             *place++ = weights->rows.count;
@@ -176,20 +192,23 @@ static bool add_column(struct weight_column *into, const struct weight_column *f
 }
 
 static struct error *add_columns(struct weights *weights, const struct recorded *recorded,
-                                 const uint32_t *places)
+                                 const uint32_t *places, const uint32_t *wait_places)
 {
     const struct profile *profile = recorded->profile;
+    metric_id blocked = wait_places ? profile_find_metric(profile, "blocked") : 0;
     AUTO_FREE int64_t *sizes = NEW_ARRAY(int64_t, profile->metrics.count);
     size_t metrics_in_use = 0;
     for (metric_id part = 1; part < profile->metrics.count; part++) {
         const struct weight_column *from = &recorded->weights.columns.items[part];
+        bool is_wait =
+            blocked && (part == blocked || profile->metrics.items[part].part_of == blocked);
         for (metric_id whole = part; whole && from->values.count;
              whole = profile->metrics.items[whole].part_of) {
             struct weight_column *into = &weights->columns.items[whole];
             if (into->values.count < weights->rows.count && ++metrics_in_use > WEIGHTS_MAX_METRICS)
                 return weights_have_too_many_metrics();
             vector_extend(&into->values, weights->rows.count);
-            if (!add_column(into, from, places, &sizes[whole]))
+            if (!add_column(into, from, is_wait ? wait_places : places, &sizes[whole]))
                 return weights_are_too_large(profile, whole);
         }
     }
@@ -208,8 +227,11 @@ struct error *weights_sum(struct weights *weights, struct profile *profile,
     vector_extend(&recorded.weights.columns, profile->metrics.count);
     vector_extend(&weights->columns, profile->metrics.count);
     TRY(scan_samples(&recorded, profile, selection));
-    AUTO_FREE uint32_t *places = place_rows(weights, &recorded, selection);
-    return add_columns(weights, &recorded, places);
+    AUTO_FREE uint32_t *places = place_rows(weights, &recorded, selection, NULL);
+    bool cuts_waits = selection->waits_end_in_user_code && profile_find_metric(profile, "blocked");
+    AUTO_FREE stack_id *ends = cuts_waits ? find_user_stacks(profile) : NULL;
+    AUTO_FREE uint32_t *wait_places = ends ? place_rows(weights, &recorded, selection, ends) : NULL;
+    return add_columns(weights, &recorded, places, wait_places);
 }
 
 bool weights_have(const struct weights *weights, metric_id metric)

@@ -88,6 +88,7 @@ static const char *common_metric(const struct profile *before, const struct prof
 static struct error *study_side(struct side *side, const struct reading_options *reading)
 {
     side->reading.selection.idle_apart = true;
+    side->reading.selection.waits_end_in_user_code = true;
     TRY(reading_select(&side->reading, reading));
     TRY(error_wrap(study_init(&side->study, side->reading.profile, &side->reading.selection), "%s",
                    side->reading.name));

@@ -1,5 +1,7 @@
 #include "present/report.h"
-#include "cli/reading.h"
+#include "cli/annotating.h"
+#include "present/annotate.h"
+#include "present/terminal/browser.h"
 
 #define ROWS_ON_A_TERMINAL 40
 #define TREE_PERCENT_LIMIT 1
@@ -7,8 +9,9 @@
 
 struct settings {
     struct reading_options reading;
-    const char *sort, *function;
-    bool tree, bottom_up, lines, wakeups, json;
+    struct annotating_options annotating;
+    const char *sort, *function, *source, *assembly;
+    bool tree, bottom_up, lines, wakeups, json, tui;
     bool children, no_children, show_samples, full_names;
     double percent_limit; // negative if it is not given
     uint64_t top;
@@ -26,6 +29,10 @@ static const struct command_option views[] = {
     {"callers", 0, "NAME", OPTION_TEXT, FIELD(function)},
     {"callees", 0, "NAME", OPTION_TEXT, FIELD(function)},
     {"lines", 0, NULL, OPTION_FLAG, FIELD(lines), "the hot source lines"},
+    {"source", 0, "NAME", OPTION_TEXT, FIELD(source), "a function's source, with each line's cost"},
+    {"asm", 0, "NAME", OPTION_TEXT, FIELD(assembly),
+     "its machine code, with each instruction's cost"},
+    {"tui", 0, NULL, OPTION_FLAG, FIELD(tui), "browse the profile in the terminal"},
     {"wakeups", 0, NULL, OPTION_FLAG, FIELD(wakeups), "which thread woke which"},
     {"sort", 's', "KEY,...", OPTION_TEXT, FIELD(sort),
      "a row for each symbol, srcline, dso, comm, thread or process"},
@@ -81,8 +88,12 @@ static struct error *choose_keys(const struct settings *settings, unsigned *by)
 
 static struct error *choose_view(const struct settings *settings, struct report_options *options)
 {
-    if (settings->tree + settings->bottom_up + settings->wakeups + !!settings->function > 1)
-        return error_create("give only one of --tree, --bottom-up, --function and --wakeups");
+    int named = !!settings->function + !!settings->source + !!settings->assembly;
+    if (settings->tree + settings->bottom_up + settings->wakeups + settings->tui + named > 1)
+        return error_create("give only one of --tree, --bottom-up, --function, --source, --asm, "
+                            "--tui and --wakeups");
+    if (settings->tui && (settings->json || settings->reading.output))
+        return error_create("--tui writes to the terminal, so it takes no --json or -o");
     if (settings->percent_limit > 100)
         return error_create("--percent-limit takes a number from 0 to 100");
     bool is_tree = settings->tree || settings->bottom_up;
@@ -136,6 +147,30 @@ static void report_options_deinit(struct report_options *options)
     matches_deinit(&options->functions);
 }
 
+static struct error *show_code(struct reading *reading, const struct study *study,
+                               const struct report_options *options,
+                               const struct settings *settings)
+{
+    TRY(reading_check(reading, &study->weights));
+    OWNED(annotator) *annotator = NULL;
+    TRY(annotating_open(&settings->annotating, &settings->reading, &annotator));
+    if (settings->tui)
+        return browser_run(study, annotator, options, reading->name);
+    struct annotate_request request = {
+        annotator, settings->source ? LISTING_SOURCE : LISTING_ASSEMBLY, options};
+    return settings->json ? annotate_write_json(&reading->output, study, &request)
+                          : annotate_write_text(&reading->output, study, &request, reading->name);
+}
+
+static struct error *show(struct reading *reading, const struct study *study,
+                          const struct report_options *options, const struct settings *settings)
+{
+    if (settings->source || settings->assembly || settings->tui)
+        return show_code(reading, study, options, settings);
+    return settings->json ? report_write_json(&reading->output, study, options)
+                          : report_write_text(&reading->output, study, options, reading->name);
+}
+
 static struct error *run(struct invocation *invocation)
 {
     struct settings *settings = invocation->settings;
@@ -147,19 +182,20 @@ static struct error *run(struct invocation *invocation)
     }
     settings->reading.shows_notes = !settings->json;
     CLEANUP(reading_deinit) struct reading reading = {.selection.idle_apart = true};
+    reading.selection.waits_end_in_user_code = options.view == VIEW_TABLE;
     TRY(reading_open(&reading, &settings->reading, invocation->operands[0]));
     if (settings->top != NOT_GIVEN)
         options.most_rows = settings->top;
     else if (reading.output.width && !settings->json && settings->percent_limit < 0)
         options.most_rows = ROWS_ON_A_TERMINAL;
-    if (settings->function)
-        TRY(find_functions(reading.profile, settings->function, &options.functions));
+    const char *function = settings->function ?: settings->source ?: settings->assembly;
+    if (function)
+        TRY(find_functions(reading.profile, function, &options.functions));
 
     CLEANUP(study_deinit) struct study study = {0};
     TRY(error_wrap(study_init(&study, reading.profile, &reading.selection), "%s", reading.name));
     TRY(check_view_applies(&reading, &study, &options, settings));
-    TRY(settings->json ? report_write_json(&reading.output, &study, &options)
-                       : report_write_text(&reading.output, &study, &options, reading.name));
+    TRY(show(&reading, &study, &options, settings));
     return output_finish(&reading.output);
 }
 
@@ -177,6 +213,7 @@ const struct command report_command = {
     .defaults = &(const struct settings){.percent_limit = -1, .top = NOT_GIVEN},
     .groups = (const struct option_group[]){{"Views", views, 0},
                                             {"Layout", layout, 0},
+                                            ANNOTATING_GROUP(struct settings, annotating),
                                             READING_GROUPS(struct settings, reading),
                                             {0}},
     .examples =
@@ -184,6 +221,7 @@ const struct command report_command = {
             {"sonde report", "the hot functions of profile.sonde"},
             {"sonde report --tree --focus parse", "the call tree of the stacks through parse"},
             {"sonde report --function malloc", "who calls malloc, and what it calls"},
+            {"sonde report --source parse", "which lines of parse are slow"},
             {"sonde report --sort comm,dso perf.data", "perf's recording, by thread and module"},
             {"sonde report --json --time 2,3", "the third second, for a script"},
             {0},

@@ -105,8 +105,7 @@ static void add_amount(struct sheet *sheet, const struct difference *difference,
 static void add_row(struct sheet *sheet, const struct difference *difference,
                     const struct function_change *function, bool full_names)
 {
-    bool of_total = function->verdict ? !function->self.is_real
-                                      : !function->self.before && !function->self.after;
+    bool of_total = !function->self.is_real && function->total_tells_more;
     struct change change = of_total ? function->total : function->self;
     sheet_text(sheet, style_of(change), function->verdict ? verdict_name(function->verdict) : "-");
     add_percent(&sheet->cell, change);

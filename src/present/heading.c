@@ -160,7 +160,12 @@ void heading_write_shares(struct output *output, const struct study *study)
     const struct quality *quality = &study->quality;
     write_share(output, quality->truncated.share, " truncated, ");
     write_share(output, quality->unnamed.share, " unnamed, ");
-    write_share(output, quality->lost, " lost\n");
+    write_share(output, quality->lost, " lost");
+    if (quality->unsampled) {
+        buffer_add_string(&output->text, ", ");
+        write_share(output, quality->unsampled, " unsampled");
+    }
+    buffer_add_byte(&output->text, '\n');
 }
 
 static void write_remedies(struct output *output, const struct study *study)
@@ -174,6 +179,10 @@ static void write_remedies(struct output *output, const struct study *study)
     if (quality->unnamed.share >= SHARE_THAT_MATTERS)
         write_shortfall(output, profile, "  unnamed: ", &quality->unnamed,
                         remedy_for_unnamed(profile, quality->unnamed.modules.items[0].module));
+    if (quality->unsampled >= SHARE_THAT_MATTERS)
+        terminal_paragraph(
+            output, STYLE_DOUBTFUL, "  unsampled: ",
+            "CPU time in the kernel or in short processes, which no sample saw; record with sudo");
     write_losses(output, study);
 }
 

@@ -45,6 +45,8 @@ MUST_USE struct error *report_build_tree(struct call_tree *tree, const struct st
 void report_choose_functions(struct ranking *ranking, const struct tally *functions,
                              const struct study *study, const struct report_options *options);
 
+void report_write_function_title(struct output *output, const struct study *study,
+                                 function_id function, struct cost cost);
 void report_write_no_samples(struct output *output);
 void report_write_table(struct output *output, const struct study *study,
                         const struct report_options *options);

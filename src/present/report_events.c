@@ -24,8 +24,14 @@ static void add_count(struct sheet *sheet, int64_t count)
 
 static void add_end(struct sheet *sheet, const struct profile *profile, struct wakeup_end end)
 {
-    sheet_track(sheet, profile, end.thread, true);
-    sheet_function(sheet, profile, end.function, false);
+    if (end.thread)
+        sheet_track(sheet, profile, end.thread, true);
+    else
+        sheet_text(sheet, STYLE_KERNEL, "[interrupt]");
+    if (end.function)
+        sheet_function(sheet, profile, end.function, false);
+    else
+        sheet_text(sheet, STYLE_FAINT, "-");
 }
 
 struct error *report_write_wakeups(struct output *output, const struct study *study,

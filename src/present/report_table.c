@@ -207,17 +207,18 @@ static void add_cost_in_words(struct buffer *text, const struct study *study, in
     buffer_add_byte(text, ')');
 }
 
-static void write_function_title(struct output *output, const struct study *study,
-                                 struct tally_key key, struct cost cost)
+void report_write_function_title(struct output *output, const struct study *study,
+                                 function_id function, struct cost cost)
 {
+    module_id module = study->profile->functions.items[function].module;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     add_cost_in_words(&text, study, cost.total);
     buffer_add_string(&text, " in total, ");
     add_cost_in_words(&text, study, cost.self);
     buffer_add_string(&text, " in itself");
     buffer_add_byte(&output->text, '\n');
-    terminal_line(output, STYLE_STRONG, "%s%s%s", function_name(study->profile, key.function),
-                  key.module ? " in " : "", module_name(study->profile, key.module));
+    terminal_line(output, STYLE_STRONG, "%s%s%s", function_name(study->profile, function),
+                  module ? " in " : "", module_name(study->profile, module));
     terminal_line(output, STYLE_PLAIN, "%s", buffer_string(&text));
 }
 
@@ -233,7 +234,8 @@ void report_write_neighbours(struct output *output, const struct study *study,
     for (size_t i = 0; i < MIN(chosen.count, MAX_FUNCTIONS_SHOWN); i++) {
         uint32_t row = chosen.items[i].row;
         struct tally_key key = functions.keys.items[row];
-        write_function_title(output, study, key, tally_cost(&functions, study->metric, row));
+        report_write_function_title(output, study, key.function,
+                                    tally_cost(&functions, study->metric, row));
         CLEANUP(tally_deinit) struct tally callers = {0};
         CLEANUP(tally_deinit) struct tally callees = {0};
         tally_callers(&callers, study, &tree, key.function);

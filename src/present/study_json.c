@@ -64,6 +64,8 @@ void json_study(struct json *json, const struct study *study)
     json_real(json, "truncated", study->quality.truncated.share);
     json_real(json, "unnamed", study->quality.unnamed.share);
     json_real(json, "lost", study->quality.lost);
+    if (study->quality.unsampled)
+        json_real(json, "unsampled", study->quality.unsampled);
     json_end_object(json);
     write_notes(json, study->profile);
 }

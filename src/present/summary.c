@@ -19,7 +19,9 @@ static size_t count_lines(const struct buffer *text, size_t start)
 
 struct error *summary_write(struct output *output, struct profile *profile)
 {
-    struct selection selection = {.metric = profile_default_metric(profile), .idle_apart = true};
+    struct selection selection = {.metric = profile_default_metric(profile),
+                                  .idle_apart = true,
+                                  .waits_end_in_user_code = true};
     CLEANUP(study_deinit) struct study study = {0};
     TRY(study_init(&study, profile, &selection));
     unsigned width = output->width;

@@ -81,6 +81,7 @@ static void add_facts(void)
     compute(first, call(in_main, app, "parse(int)", 12), 50, 60);
     stack_id posting = call(call(in_main, app, "post", 20), libc, "futex_wake", 0);
     stack_id taking = call(call(0, app, "take", 30), libc, "futex_wait", 0);
+    taking = call(taking, profile_module(profile, "[kernel]", NULL, MODULE_KERNEL), "schedule", 0);
     block(second, taking, waiting, 0, 60);
     block(second, taking, ready, 60, 70);
     profile_add(profile, &(struct fact){FACT_LINK, first, START + 60 * MILLISECOND, 0, posting,
