@@ -2,6 +2,7 @@
 #include "cli/recording.h"
 #include "formats/format.h"
 #include "present/flame/flame.h"
+#include "present/page/page.h"
 #include "present/summary.h"
 
 struct run_settings {
@@ -29,6 +30,11 @@ static struct error *write_view(struct profile *profile, const char *path,
     return output_finish(&output);
 }
 
+static struct error *write_page(struct profile *profile, struct output *output)
+{
+    return page_write(output, (struct page_source){profile, ""}, (struct page_options){0});
+}
+
 static struct error *print_summary(struct profile *profile)
 {
     CLEANUP(output_deinit) struct output output;
@@ -46,9 +52,11 @@ static struct error *present(const struct recording_settings *settings)
     if (!settings->is_quiet)
         TRY(print_summary(profile));
     AUTO_FREE char *graph = path_beside(settings->output, ".svg");
+    AUTO_FREE char *page = path_beside(settings->output, ".html");
     TRY(write_view(profile, graph, flame_write_default));
+    TRY(write_view(profile, page, write_page));
     if (!settings->is_quiet)
-        say("wrote %s and the flame graph %s; `sonde report` tells more", settings->output, graph);
+        say("wrote %s, the flame graph %s and the page %s", settings->output, graph, page);
     return NULL;
 }
 
@@ -79,7 +87,7 @@ const struct command run_command = {
     .operands = "[--] [COMMAND...]",
     .description =
         "Records as `sonde record --blocked` does, prints the hot functions on one screen, and "
-        "writes a flame graph beside the recording.\n\n"
+        "writes a flame graph and a web page beside the recording.\n\n"
         "The summary goes to standard error, so the program's own output stays as it is. sonde "
         "exits as the command does; its own failures exit 125.",
     .is_collector = true,

@@ -12,7 +12,7 @@
 static void ask_for_stacks(struct perf_event_attr *attributes)
 {
     attributes->sample_type |=
-        PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes->exclude_callchain_user = 1;
     attributes->sample_regs_user = RECORD_REGISTER_MASK;
     attributes->sample_stack_user = RECORD_MAX_STACK;

@@ -54,17 +54,27 @@ void deep_stacks_forget(struct deep_stacks *stacks, pid_t tid)
     deep_stack_destroy(id_map_remove(&stacks->threads, tid));
 }
 
+static bool read_sampled(const struct observed_walk *walk, uint64_t address, uint64_t *word)
+{
+    return stack_memory_read(&(struct stack_memory){walk->stack_pointer, walk->sampled}, address,
+                             word);
+}
+
+static bool glance(void *context, uint64_t address, uint64_t *word)
+{
+    const struct observed_walk *walk = context;
+    return read_sampled(walk, address, word) ||
+           stack_memory_read(&(struct stack_memory){walk->anchor, walk->beyond}, address, word);
+}
+
 static bool observe_read(void *context, uint64_t address, uint64_t *word)
 {
     struct observed_walk *walk = context;
-    bool is_sampled = stack_memory_read(&(struct stack_memory){walk->stack_pointer, walk->sampled},
-                                        address, word);
-    if (!is_sampled || address >= walk->stack_pointer + ANCHOR_HEIGHT)
+    if (!read_sampled(walk, address, word) || address >= walk->stack_pointer + ANCHOR_HEIGHT)
         walk->best_anchor = MIN(walk->best_anchor, address);
     walk->met_anchor |= address == walk->anchor;
     walk->highest_read = MAX(walk->highest_read, address);
-    return is_sampled ||
-           stack_memory_read(&(struct stack_memory){walk->anchor, walk->beyond}, address, word);
+    return glance(walk, address, word);
 }
 
 static enum backtrace_end observe(struct machine *machine, const struct thread *thread,
@@ -72,7 +82,8 @@ static enum backtrace_end observe(struct machine *machine, const struct thread *
 {
     walk->stack_pointer = registers->value[REGISTER_SP];
     walk->best_anchor = UINT64_MAX;
-    struct stack_memory memory = {.read_beyond = observe_read, .context = walk};
+    struct stack_memory memory = {
+        .read_beyond = observe_read, .glance_beyond = glance, .context = walk};
     return backtrace_add_user(machine, thread->process, registers, &memory);
 }
 

@@ -38,10 +38,19 @@ static bool follows_everything(const struct perf_stream *stream)
     return stream->sampling->scope->kind == SCOPE_CPUS;
 }
 
+// A thread of a chosen process may have come and gone between the attach and the list of threads.
+static void adopt(struct perf_stream *stream, pid_t pid, pid_t tid)
+{
+    if (tid > 0 && numbers_contain(&stream->sampling->scope->pids, pid) &&
+        machine_find_process(stream->sampling->machine, pid))
+        machine_thread(stream->sampling->machine, pid, tid);
+}
+
 static struct thread *followed_thread(struct perf_stream *stream, const struct record *record)
 {
     if (stream->awaited_exec && record->pid == stream->awaited_exec)
         return NULL;
+    adopt(stream, record->pid, record->tid);
     return replay_thread(stream->sampling->machine, record, follows_everything(stream));
 }
 
@@ -75,6 +84,8 @@ static void take_task_event(struct perf_stream *stream, const struct record *rec
         overlaps_forget(&stream->overlaps, record->tid);
     if (is_exec && record->pid == stream->awaited_exec)
         stream->awaited_exec = 0;
+    if (record->type == PERF_RECORD_FORK)
+        adopt(stream, record->parent_pid, record->parent_tid);
     replay_task_event(machine, record, follows_everything(stream));
     stream->met_new_task |=
         (is_exec || record->type == PERF_RECORD_FORK) && machine_find_thread(machine, record->tid);
@@ -158,8 +169,11 @@ static void take_loss(struct perf_stream *stream, const struct ring *ring,
 {
     struct machine *machine = stream->sampling->machine;
     if (ring->role == RING_SAMPLES) {
-        if (!stream->sampling->is_paused)
+        if (!stream->sampling->is_paused) {
             replay_add_loss(machine->profile, record->time, record->lost, stream->loss_remedy);
+            profile_add_note(machine->profile, "some samples were lost, as sonde fell behind",
+                             stream->loss_remedy);
+        }
         off_cpu_doubt(&stream->off_cpu);
         return;
     }

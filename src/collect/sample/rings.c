@@ -104,12 +104,12 @@ static const void *word_at(const struct ring *ring, uint64_t position)
     return ring->data + (position & (ring->size - 1));
 }
 
-// With RING_SAMPLE_TYPE, the time is a sample's third field, and any other record's last but one.
+// With RING_SAMPLE_TYPE, the time is a sample's fourth word, and any other record's last but one.
 static uint64_t time_at_tail(const struct ring *ring)
 {
     const struct perf_event_header *header = word_at(ring, ring->tail);
     size_t offset =
-        header->type == PERF_RECORD_SAMPLE ? 3 * WORD_SIZE : header->size - 2 * WORD_SIZE;
+        header->type == PERF_RECORD_SAMPLE ? 4 * WORD_SIZE : header->size - 2 * WORD_SIZE;
     return *(const uint64_t *)word_at(ring, ring->tail + offset);
 }
 

@@ -8,7 +8,8 @@
 #include "perf/record.h"
 
 // Every event must have these, so that any record's event and time can be found.
-#define RING_SAMPLE_TYPE (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define RING_SAMPLE_TYPE                                                                           \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
 enum ring_role {
     RING_SAMPLES,

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 
-#include "machine/backtrace.h"
-
 #define WINDOW_SIZE (8 * KIB)
 
 // The part of the live stack that was read last.
@@ -41,14 +39,19 @@ static bool read_registers(pid_t tid, struct registers *registers)
     return registers->value[REGISTER_SP];
 }
 
-stack_id waiting_stack_read(struct machine *machine, struct thread *thread)
+stack_id live_stack_read(struct machine *machine, struct thread *thread,
+                         const struct registers *registers)
 {
-    struct registers registers = {0};
-    if (!read_registers(thread->tid, &registers))
-        return 0;
     struct window window = {.tid = thread->tid};
     struct stack_memory memory = {.read_beyond = read_live, .context = &window};
     backtrace_begin(machine);
-    enum backtrace_end end = backtrace_add_user(machine, thread->process, &registers, &memory);
+    enum backtrace_end end = backtrace_add_user(machine, thread->process, registers, &memory);
     return backtrace_end(machine, end == BACKTRACE_WHOLE ? NULL : MARKER_TRUNCATED);
+}
+
+stack_id waiting_stack_read(struct machine *machine, struct thread *thread)
+{
+    struct registers registers = {0};
+    return read_registers(thread->tid, &registers) ? live_stack_read(machine, thread, &registers)
+                                                   : 0;
 }
