@@ -1,4 +1,4 @@
-"""`sonde report` and `sonde diff` against perf's, each on its own recordings of the same program."""
+"""`sonde report` and `diff` against perf's, each on its own recordings of one program."""
 
 from pathlib import Path
 

@@ -28,7 +28,9 @@ static void add_amount(struct buffer *line, const struct profile *profile, metri
 {
     units_value(line, profile, metric, value);
     bool is_count = profile->metrics.items[metric].unit == UNIT_COUNT;
-    buffer_format(line, is_count ? " %s" : " of %s", metric_name(profile, metric));
+    const char *name = metric_name(profile, metric);
+    bool is_one_sample = metric_real(profile, metric, value) == 1 && strcmp(name, "samples") == 0;
+    buffer_format(line, is_count ? " %s" : " of %s", is_one_sample ? "sample" : name);
 }
 
 static void write_amounts(struct output *output, const struct study *study)
