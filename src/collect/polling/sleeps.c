@@ -1,0 +1,114 @@
+#include "collect/polling/sleeps.h"
+
+#include <errno.h>
+
+#include "collect/sample/waiting_stack.h"
+
+static stack_id trace_sleeper(struct machine *machine, struct thread *thread, void *unused)
+{
+    return waiting_stack_read(machine, thread);
+}
+
+// `*stack` is 0 for a thread that may not be inspected.
+static bool find_asleep(struct machine *machine, struct member *member, struct thread *thread,
+                        struct schedule before, stack_id *stack)
+{
+    *stack = member_trace(member, machine, thread, trace_sleeper, NULL);
+    if (!*stack && !((errno == EPERM || errno == EACCES) && procfs_is_asleep(member->tid)))
+        return false;
+    struct schedule after;
+    return schedule_read(member->tid, &after) && schedule_equals(before, after);
+}
+
+// It goes to the stack of the next sample or, if there is none, to that of the last sleep.
+static void add_ready_time(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
+                           uint64_t duration, uint64_t now)
+{
+    if (member->is_asleep)
+        off_cpu_note_leaving(off_cpu, thread, member->last_sleep);
+    off_cpu_leave(off_cpu, thread, now - duration, true);
+    off_cpu_return(off_cpu, member->tid, now);
+}
+
+// A new name of a process's first thread may be that of a new program, which is not for here.
+static void refresh_name(struct machine *machine, struct thread *thread)
+{
+    AUTO_FREE char *name =
+        thread->tid != thread->process->pid ? file_read_text("/proc/%d/comm", thread->tid) : NULL;
+    if (name && strcmp(name, thread->name) != 0)
+        machine_rename(machine, thread, name);
+}
+
+// The scheduler counts neither what a hypervisor takes nor sonde's halts. So if this is the only
+// sleep since the last that was seen, the thread did not wait before the last look.
+static uint64_t take_waiting(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
+                             uint64_t now)
+{
+    uint64_t unplaced = MAX(member->unplaced_waiting, 0), waited = unplaced;
+    member->unplaced_waiting -= (int64_t)unplaced;
+    int64_t sleeps_before = member->sleeps;
+    member->sleeps = member_count_sleeps(member);
+    if (member->sleeps <= sleeps_before + 1)
+        waited = MIN(unplaced, now - member->last_awake);
+    if (waited < unplaced)
+        add_ready_time(off_cpu, member, thread, unplaced - waited, now - waited);
+    return waited;
+}
+
+static void fall_asleep(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
+                        stack_id stack, uint64_t now)
+{
+    struct machine *machine = off_cpu->sampling->machine;
+    if (stack != member->last_sleep) {
+        refresh_name(machine, thread);
+        member_refresh_maps(member, machine, thread);
+    }
+    uint64_t waited = take_waiting(off_cpu, member, thread, now);
+    member->is_asleep = true;
+    member->last_sleep = stack;
+    off_cpu_note_leaving(off_cpu, thread, stack);
+    off_cpu_leave(off_cpu, thread, now - waited, false);
+}
+
+void sleeps_begin(struct member *member, uint64_t start)
+{
+    member->last_awake = start ? start : member->seen_at;
+    member->sleeps = start ? 0 : member_count_sleeps(member);
+    int64_t waited =
+        (int64_t)(member->seen_at - member->last_awake - member->seen.running - member->seen.ready);
+    member->unplaced_waiting = MAX(waited, 0);
+}
+
+void sleeps_look(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
+                 struct schedule latest, uint64_t now)
+{
+    if (member->is_asleep && schedule_equals(latest, member->seen))
+        return;
+    uint64_t ready = latest.ready - member->seen.ready;
+    int64_t waited =
+        (int64_t)(now - member->seen_at - ready - (latest.running - member->seen.running));
+    stack_id stack;
+    bool is_asleep = !member->is_halting &&
+                     find_asleep(off_cpu->sampling->machine, member, thread, latest, &stack);
+    if (member->is_asleep) {
+        // Between two sleeps, there is no telling how they shared the time. It is negative if the
+        // thread already stood in the queue for a CPU at earlier looks.
+        int64_t share = is_asleep && waited > 0 ? waited / 2 : waited;
+        off_cpu_return(off_cpu, member->tid, member->seen_at + share);
+        waited -= share;
+        member->last_awake = member->seen_at;
+    }
+    if (ready)
+        add_ready_time(off_cpu, member, thread, ready, now);
+    member->is_asleep = false;
+    member->unplaced_waiting += waited;
+    if (is_asleep)
+        fall_asleep(off_cpu, member, thread, stack, now);
+    member->last_awake = now;
+}
+
+void sleeps_end(struct off_cpu *off_cpu, struct member *member, uint64_t time)
+{
+    off_cpu_return(off_cpu, member->tid, time);
+    off_cpu_forget(off_cpu, member->tid, time);
+}

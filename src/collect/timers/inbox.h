@@ -1,0 +1,21 @@
+// The recorder's end of the mailbox. It trusts nothing there: a target may write anywhere.
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "wire/timers.h"
+
+struct inbox {
+    struct mailbox *mailbox;
+    char *address; // the value for TIMERS_VARIABLE
+    VECTOR(struct arrival) arrivals;
+};
+
+MUST_USE struct error *inbox_init(struct inbox *inbox, uint64_t period);
+void inbox_deinit(struct inbox *inbox);
+
+// Calls back for each message in order, with a name that ends.
+// True if a good part of the slots of some size was in use.
+bool inbox_drain(struct inbox *inbox,
+                 void (*take)(void *context, const struct message *header, struct bytes body),
+                 void *context);
