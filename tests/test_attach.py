@@ -1,4 +1,4 @@
-"""`record` on running tasks, CPUs and cgroups. A system-wide test looks only at its own workload."""
+"""`record` on running tasks, CPUs and cgroups. A system-wide test looks only at its own work."""
 
 import os
 import signal

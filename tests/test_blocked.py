@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import (
-    UNPRIVILEGED,
     as_root_and_as_user,
-    needs_ordinary_user,
     needs_perf_events,
     needs_whole_cpus,
     share,
@@ -54,12 +52,13 @@ def test_being_ready_is_not_waiting(sonde, compiled, prefix):
 
 @needs_whole_cpus
 def test_shows_who_woke_the_thread(sonde, compiled):
-    sonde("record", "--blocked", "--", compiled("three_phases.c", "-O2", "-pthread"), 0.2)
-    report = sonde("report").stdout
-    wake_ups = report[report.lower().index("wok") :]
-    assert any(
-        "waits_on_lock" in line and "holds_lock" in line for line in wake_ups.splitlines()
-    ), report
+    def names_the_waker():
+        sonde("record", "--blocked", "--", compiled("three_phases.c", "-O2", "-pthread"), 0.05)
+        lines = sonde("report").stdout.splitlines()
+        return any("waits_on_lock" in line and "holds_lock" in line for line in lines)
+
+    # While the machine has thousands of wake-ups a second, only some get a stack.
+    wait_until(names_the_waker)
 
 
 @as_root_and_as_user

@@ -14,9 +14,7 @@ import pytest
 from support import (
     ROOT,
     SONDE,
-    UNPRIVILEGED,
     as_root_and_as_user,
-    needs_ordinary_user,
     needs_perf_events,
     needs_whole_cpus,
     share,
@@ -117,7 +115,8 @@ def test_memory_follows_the_stacks_and_not_the_length(sonde, shares):
 
 
 def test_the_target_is_left_as_it_was(sonde):
-    script = "cat; echo said >&2; ulimit -n; nice; grep ^Sig[BI] /proc/self/status; ls /proc/self/fd; env"
+    script = "cat; echo said >&2; ulimit -n; nice; env; "
+    script += "grep ^Sig[BI] /proc/self/status; ls /proc/self/fd"
     command = ["sh", "-c", script]
     limited = ["prlimit", "--nofile=500:"]
     alone = subprocess.run(

@@ -1,44 +1,11 @@
 """`sonde stat` and `sonde list` against perf's."""
 
-import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from harness import SONDE, WALL, Bench, Command, Contender, Figures, Peer, times_better
+from harness import SONDE, WALL, Bench, Command, Peer, times_better
+from harness.sampling import after_idling, event_held_open
 
 PERF = Peer("perf", apt="linux-perf")
 # perf mounts tracefs when it needs it, so both sides then get a mount namespace of their own.
 PRIVATE = ["unshare", "--mount"]
-
-
-@contextmanager
-def event_held_open() -> Iterator[None]:
-    """The first event on a machine makes the kernel wait, whoever opens it."""
-    holder = [
-        str(SONDE),
-        "stat",
-        "-o",
-        "/dev/null",
-        "-e",
-        "dummy",
-        "--",
-        "sh",
-        "-c",
-        "echo; exec cat",
-    ]
-    with subprocess.Popen(holder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as held:
-        assert held.stdout
-        held.stdout.readline()
-        yield
-
-
-def after_idling(seconds: float, command: Command) -> Contender:
-    def contender() -> Figures:
-        time.sleep(seconds)
-        return command()
-
-    return contender
 
 
 def run(bench: Bench) -> None:

@@ -111,12 +111,11 @@ static struct error *add_wake_up_channels(struct channels *channels)
     TRY(tracefs_field(tracefs, WAKE_UP_TRACEPOINT, "pid", &tid));
     channels->wake_up_layout = (struct wake_up_layout){flags.offset, tid.offset};
     struct perf_event_attr some = each;
-    set_frequency(&some, SWITCH_STACKS_A_SECOND);
     ask_for_stacks(&some);
     add_channel(channels,
                 (struct channel){CHANNEL_WAKE_UPS, WAKE_UP_TRACEPOINT, each, .is_optional = true});
     add_channel(channels, (struct channel){CHANNEL_WAKER_STACKS, WAKE_UP_TRACEPOINT, some,
-                                           .is_optional = true});
+                                           .is_optional = true, .is_paced = true});
     return NULL;
 }
 
@@ -126,11 +125,14 @@ static void add_off_cpu_channels(struct channels *channels)
     each.context_switch = 1;
     add_channel(channels, (struct channel){CHANNEL_SWITCHES, "for context switches", each});
     struct perf_event_attr some = software_event(PERF_COUNT_SW_CONTEXT_SWITCHES, false);
-    set_frequency(&some, SWITCH_STACKS_A_SECOND);
+    some.sample_period = 1;
+    // A new period does not reach the events that tasks have inherited.
+    if (!channels->per_cpu)
+        set_frequency(&some, SWITCH_STACKS_A_SECOND);
     some.exclude_idle = 1;
     ask_for_stacks(&some);
     add_channel(channels, (struct channel){CHANNEL_SWITCH_STACKS, "context-switches", some,
-                                           .is_optional = true});
+                                           .is_optional = true, .is_paced = channels->per_cpu});
     // The tracepoint's numbers are those of the first PID namespace.
     if (channels->per_cpu && procfs_is_first_pid_namespace())
         error_destroy(add_wake_up_channels(channels));

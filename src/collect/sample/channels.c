@@ -76,7 +76,9 @@ static struct error *open_on_cpus(struct channels *channels, struct channel *cha
     const struct scope *scope = channels->sampling->scope;
     // A task may map its code on one CPU, or in one cgroup, and then run it in another.
     bool is_everywhere = channel->purpose == CHANNEL_TASKS;
-    enum ring_role role = is_everywhere ? RING_TASKS : RING_SAMPLES;
+    enum ring_role role = is_everywhere       ? RING_TASKS
+                          : channel->is_paced ? RING_EXTRAS
+                                              : RING_SAMPLES;
     FOR_EACH (ring, rings) {
         if (ring->role != role || (!is_everywhere && !numbers_contain(&scope->cpus, ring->cpu)) ||
             (channel->event && !event_runs_on(channel->event, ring->cpu)))

@@ -24,6 +24,7 @@ struct channel {
     struct perf_event_attr attributes;
     const struct event *event; // the user's, or NULL
     bool is_optional, is_dropped, is_settled;
+    bool is_paced; // see pacing.h
     struct event_metrics metrics;
     struct numbers fds;
 };

@@ -31,7 +31,7 @@ static size_t wanted_ring_size(const struct channels *channels, size_t cpu_count
     uint64_t rate = 0;
     FOR_EACH (channel, channels) {
         const struct perf_event_attr *attributes = &channel->attributes;
-        if (attributes->sample_stack_user)
+        if (channel->purpose == CHANNEL_SAMPLES)
             rate += attributes->freq ? attributes->sample_freq : UINT16_MAX;
     }
     size_t size = MIB;
@@ -50,7 +50,8 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
     TRY(channels_init(&sampler->channels, sampling));
     CLEANUP(numbers_deinit) struct numbers cpus = {0};
     procfs_online_cpus(&cpus);
-    TRY(rings_init(&sampler->rings, &cpus, wanted_ring_size(&sampler->channels, cpus.count)));
+    TRY(rings_init(&sampler->rings, &cpus, wanted_ring_size(&sampler->channels, cpus.count),
+                   sampling->options.blocked && sampler->channels.per_cpu));
     sampler->base.fd = sampler->rings.epoll_fd;
     return NULL;
 }
@@ -141,6 +142,7 @@ static uint64_t drain(struct sampler *base)
                             ? SHORTEST_INTERVAL
                             : MIN(sampler->interval * 3 / 2, LONGEST_INTERVAL);
     stream->met_new_task = false;
+    pacing_adjust(&stream->pacing, &sampler->channels, start);
     bool has_deep_stacks = deep_stacks_prepare(&stream->deep_stacks);
     bool has_sleepers =
         sampler->sampling->options.blocked && off_cpu_inspect(&stream->off_cpu, start);

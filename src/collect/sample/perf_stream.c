@@ -25,6 +25,7 @@ void perf_stream_deinit(struct perf_stream *stream)
     deep_stacks_deinit(&stream->deep_stacks);
     off_cpu_deinit(&stream->off_cpu);
     overlaps_deinit(&stream->overlaps);
+    pacing_deinit(&stream->pacing);
 }
 
 void perf_stream_set_paused(struct perf_stream *stream, bool is_paused, uint64_t time)
@@ -122,12 +123,13 @@ static void take_sample(struct perf_stream *stream, const struct channel *channe
         off_cpu_note_running(&stream->off_cpu, thread, stack, record->time);
 }
 
-static void take_switch(struct perf_stream *stream, const struct record *record)
+static void take_switch(struct perf_stream *stream, int cpu, const struct record *record)
 {
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
         off_cpu_return(&stream->off_cpu, record->tid, record->time);
         return;
     }
+    pacing_count_switch(&stream->pacing, cpu);
     struct thread *thread = record->tid ? followed_thread(stream, record) : NULL;
     if (thread)
         off_cpu_leave(&stream->off_cpu, thread, record->time,
@@ -168,6 +170,8 @@ static void take_loss(struct perf_stream *stream, const struct ring *ring,
                       const struct record *record)
 {
     struct machine *machine = stream->sampling->machine;
+    if (ring->role == RING_EXTRAS)
+        return;
     if (ring->role == RING_SAMPLES) {
         if (!stream->sampling->is_paused) {
             replay_add_loss(machine->profile, record->time, record->lost, stream->loss_remedy);
@@ -193,7 +197,7 @@ void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes
     if (!channel || !record_decode(bytes, &channel->attributes, &record))
         return;
     if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)
-        take_switch(stream, &record);
+        take_switch(stream, ring->cpu, &record);
     else if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
         take_loss(stream, ring, &record);
     else if (record.type == PERF_RECORD_THROTTLE && channel->purpose == CHANNEL_SAMPLES)

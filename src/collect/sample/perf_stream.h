@@ -5,6 +5,7 @@
 #include "collect/sample/deep_stacks.h"
 #include "collect/sample/off_cpu.h"
 #include "collect/sample/overlaps.h"
+#include "collect/sample/pacing.h"
 
 struct perf_stream {
     struct sampling *sampling;
@@ -12,6 +13,7 @@ struct perf_stream {
     struct deep_stacks deep_stacks;
     struct off_cpu off_cpu;
     struct overlaps overlaps;
+    struct pacing pacing;
     pid_t awaited_exec; // the held command, whose samples are still sonde's own
     const char *loss_remedy;
     bool met_new_task; // since this was last cleared

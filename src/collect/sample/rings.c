@@ -55,6 +55,8 @@ static struct error *add_rings(struct rings *rings, const struct numbers *cpus, 
     FOR_EACH (cpu, cpus) {
         TRY(add_ring(rings, *cpu, RING_SAMPLES, size));
         TRY(add_ring(rings, *cpu, RING_TASKS, MIN(size / SAMPLES_PER_TASK_RING, 512 * KIB)));
+        if (rings->with_extras)
+            TRY(add_ring(rings, *cpu, RING_EXTRAS, MIN(size, 4 * MIB)));
     }
     return NULL;
 }
@@ -75,12 +77,13 @@ static struct error *add_largest_rings(struct rings *rings, const struct numbers
     }
 }
 
-struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size)
+struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size,
+                         bool with_extras)
 {
     int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (epoll_fd < 0)
         return error_from_errno("cannot watch the kernel's buffers");
-    *rings = (struct rings){.epoll_fd = epoll_fd};
+    *rings = (struct rings){.epoll_fd = epoll_fd, .with_extras = with_extras};
     TRY(add_largest_rings(rings, cpus, size));
     FOR_EACH (ring, rings)
         if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ring->fd, &(struct epoll_event){EPOLLIN}) != 0)

@@ -1,6 +1,6 @@
 // The kernel's buffers, and their records merged in time order.
 //
-// Each CPU has two. Task events (mappings, forks) have one to themselves, so that a flood of
+// Each CPU has its own. Task events (mappings, forks) have one to themselves, so that a flood of
 // samples cannot push them out, and so that each wakes sonde while its file is still there.
 #pragma once
 
@@ -14,7 +14,7 @@
 enum ring_role {
     RING_SAMPLES,
     RING_TASKS,
-    RING_ROLES,
+    RING_EXTRAS, // for stacks that may be lost with no harm; only on request
 };
 
 struct ring {
@@ -29,8 +29,9 @@ struct ring {
 };
 
 struct rings {
-    VECTOR_FIELDS(struct ring); // RING_ROLES for each CPU, in the order of the list
+    VECTOR_FIELDS(struct ring);
     int epoll_fd;
+    bool with_extras;
     bool is_shrunk;             // by the limit on locked memory
     VECTOR(struct ring *) heap; // those with records, the earliest first
     size_t unfinished;          // how many have not reached `due`
@@ -38,17 +39,12 @@ struct rings {
 };
 
 // `size` is what each CPU's ring of samples should have; it gets less if it must.
-MUST_USE struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size);
+MUST_USE struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size,
+                                  bool with_extras);
 void rings_deinit(struct rings *rings);
 
 // What every event that writes to the rings must have.
 void rings_prepare_event(struct perf_event_attr *attributes);
-
-static inline struct ring *rings_get(const struct rings *rings, size_t cpu_index,
-                                     enum ring_role role)
-{
-    return &rings->items[cpu_index * RING_ROLES + role];
-}
 
 // Hands over every record that was there at the call, never before one that it depends on.
 void rings_drain(struct rings *rings,
