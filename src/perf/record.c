@@ -4,11 +4,17 @@
 
 #define MMAP_BUILD_ID_SIZE 20
 #define BRANCH_SIZE 24
+#define BRANCH_HAS_COUNTERS (1 << 19) // since Linux 6.8
+
+uint32_t record_type(struct bytes bytes)
+{
+    struct cursor header = cursor_over(bytes);
+    return cursor_u32(&header);
+}
 
 uint64_t record_identifier(struct bytes bytes)
 {
-    struct cursor header = cursor_over(bytes);
-    bool is_first = cursor_u32(&header) == PERF_RECORD_SAMPLE;
+    bool is_first = record_type(bytes) == PERF_RECORD_SAMPLE;
     struct cursor id =
         cursor_at(bytes, is_first ? sizeof(struct perf_event_header) : bytes.size - WORD_SIZE);
     return cursor_u64(&id);
@@ -30,14 +36,33 @@ static void read_task(struct cursor *cursor, struct record *record)
     record->tid = (pid_t)cursor_u32(cursor);
 }
 
-static void skip_counts(struct cursor *cursor, uint64_t format)
+static void skip_times(struct cursor *cursor, uint64_t format)
 {
-    uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
     word_if(cursor, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
     word_if(cursor, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-    // The bits above PERF_FORMAT_GROUP add a word to each value, as PERF_FORMAT_ID does.
-    size_t words = 1 + !!(format & PERF_FORMAT_ID) + __builtin_popcountll(format >> 4);
-    array(cursor, count, words * WORD_SIZE);
+}
+
+// The bits above PERF_FORMAT_GROUP add a word to each value, as PERF_FORMAT_ID does.
+static size_t count_size(uint64_t format)
+{
+    return (size_t)(1 + !!(format & PERF_FORMAT_ID) + __builtin_popcountll(format >> 4)) *
+           WORD_SIZE;
+}
+
+static struct bytes read_counts(struct cursor *cursor, uint64_t format)
+{
+    struct cursor start = *cursor;
+    uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
+    skip_times(cursor, format);
+    array(cursor, count, count_size(format));
+    return cursor_bytes(&start, cursor_left(&start) - cursor_left(cursor));
+}
+
+static void skip_branches(struct cursor *cursor, uint64_t format)
+{
+    uint64_t count = cursor_u64(cursor);
+    word_if(cursor, format & PERF_SAMPLE_BRANCH_HW_INDEX);
+    array(cursor, count, BRANCH_SIZE + (format & BRANCH_HAS_COUNTERS ? WORD_SIZE : 0));
 }
 
 static void decode_user_half(struct cursor *body, const struct perf_event_attr *attributes,
@@ -67,15 +92,12 @@ static void decode_sample(struct cursor *body, const struct perf_event_attr *att
     word_if(body, has & PERF_SAMPLE_STREAM_ID);
     record->cpu = word_if(body, has & PERF_SAMPLE_CPU);
     sample->period = has & PERF_SAMPLE_PERIOD ? cursor_u64(body) : attributes->sample_period;
-    if (has & PERF_SAMPLE_READ)
-        skip_counts(body, attributes->read_format);
+    sample->counts =
+        has & PERF_SAMPLE_READ ? read_counts(body, attributes->read_format) : (struct bytes){0};
     sample->chain = array(body, word_if(body, has & PERF_SAMPLE_CALLCHAIN), WORD_SIZE);
     sample->raw = cursor_bytes(body, has & PERF_SAMPLE_RAW ? cursor_u32(body) : 0);
-    if (has & PERF_SAMPLE_BRANCH_STACK) {
-        uint64_t count = cursor_u64(body);
-        word_if(body, attributes->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-        array(body, count, BRANCH_SIZE);
-    }
+    if (has & PERF_SAMPLE_BRANCH_STACK)
+        skip_branches(body, attributes->branch_sample_type);
     decode_user_half(body, attributes, sample);
 }
 
@@ -96,15 +118,17 @@ static void decode_trailer(struct cursor *body, uint64_t has, struct record *rec
     record->id |= word_if(&trailer, has & PERF_SAMPLE_IDENTIFIER);
 }
 
-static void decode_file_identity(struct cursor *body, uint16_t misc, struct mapped_file *file)
+static void decode_file_identity(struct cursor *body, struct record *record)
 {
+    struct mapped_file *file = &record->mapping;
     struct cursor identity = cursor_split(body, 4 + MMAP_BUILD_ID_SIZE);
-    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+    if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         uint8_t size = (uint8_t)cursor_u32(&identity);
         build_id_format(cursor_bytes(&identity, size), file->build_id);
     } else {
         cursor_skip(&identity, 8); // the device, which stat() gives otherwise on some file systems
         file->inode = cursor_u64(&identity);
+        record->inode_generation = cursor_u64(&identity);
     }
 }
 
@@ -117,7 +141,7 @@ static void decode_mapping(struct cursor *body, struct record *record)
     file->size = cursor_u64(body);
     file->offset = cursor_u64(body);
     if (record->type == PERF_RECORD_MMAP2) {
-        decode_file_identity(body, record->misc, file);
+        decode_file_identity(body, record);
         cursor_skip(body, 8); // the protection and the flags
     }
     file->path = cursor_string(body);
@@ -211,4 +235,17 @@ struct bytes record_chain(const struct record_sample *sample, uint64_t context)
     while (cursor_left(&chain) && cursor_u64(&chain) < (uint64_t)PERF_CONTEXT_MAX)
         part.size += WORD_SIZE;
     return part;
+}
+
+bool record_count(const struct record_sample *sample, uint64_t read_format, size_t index,
+                  struct record_count *count)
+{
+    struct cursor counts = cursor_over(sample->counts);
+    bool is_group = read_format & PERF_FORMAT_GROUP;
+    uint64_t first = cursor_u64(&counts);
+    skip_times(&counts, read_format);
+    cursor_skip(&counts, index * count_size(read_format));
+    count->value = is_group ? cursor_u64(&counts) : first;
+    count->id = word_if(&counts, read_format & PERF_FORMAT_ID);
+    return !counts.failed && index < (is_group ? first : 1);
 }

@@ -15,7 +15,8 @@
 
 struct record_sample {
     uint64_t ip, period;
-    struct bytes chain; // 64-bit addresses, with PERF_CONTEXT_ marks among them
+    struct bytes counts; // as read(2) gives them; see record_count()
+    struct bytes chain;  // 64-bit addresses, with PERF_CONTEXT_ marks among them
     struct bytes raw;
     uint64_t abi; // PERF_SAMPLE_REGS_ABI_NONE for a task that has no user half
     struct bytes registers;
@@ -30,7 +31,8 @@ struct record {
     pid_t pid, tid;
     uint32_t cpu;
     uint64_t time;
-    uint64_t id; // of the event
+    uint64_t id;               // of the event
+    uint64_t inode_generation; // of a mapping that has no build ID
     union {
         struct record_sample sample;
         struct mapped_file mapping; // PERF_RECORD_MMAP and PERF_RECORD_MMAP2
@@ -41,6 +43,8 @@ struct record {
         uint64_t lost; // PERF_RECORD_LOST and PERF_RECORD_LOST_SAMPLES
     };
 };
+
+uint32_t record_type(struct bytes bytes);
 
 // The event of a record whose `sample_type` has PERF_SAMPLE_IDENTIFIER, which is what finds the
 // attributes to decode it with.
@@ -54,3 +58,11 @@ bool record_decode(struct bytes bytes, const struct perf_event_attr *attributes,
 struct registers record_registers(const struct record_sample *sample);
 // The part of the chain after the mark, such as PERF_CONTEXT_KERNEL.
 struct bytes record_chain(const struct record_sample *sample, uint64_t context);
+
+struct record_count {
+    uint64_t id, value;
+};
+
+// The count of that index in a sample of PERF_SAMPLE_READ; false past the last.
+bool record_count(const struct record_sample *sample, uint64_t read_format, size_t index,
+                  struct record_count *count);

@@ -79,8 +79,8 @@ static enum backtrace_end unwind_copy(struct machine *machine, struct thread *th
     return extender->extend(extender->context, thread, record->time, &registers, sample->stack);
 }
 
-stack_id replay_stack(struct machine *machine, struct thread *thread, const struct record *record,
-                      const struct stack_extender *extender)
+enum backtrace_end replay_frames(struct machine *machine, struct thread *thread,
+                                 const struct record *record, const struct stack_extender *extender)
 {
     const struct record_sample *sample = &record->sample;
     struct bytes kernel = record_chain(sample, PERF_CONTEXT_KERNEL);
@@ -89,17 +89,28 @@ stack_id replay_stack(struct machine *machine, struct thread *thread, const stru
     backtrace_begin(machine);
     backtrace_add_kernel(machine,
                          kernel.size || !is_in_kernel(record) ? kernel : leaf_alone(record));
-    if (!thread->tid && !sample->abi && is_in_kernel(record))
-        return backtrace_end(machine, MARKER_IDLE);
     if (!thread->tid)
-        return backtrace_end(machine, "[other PID namespace]");
-
-    enum backtrace_end end = kernel.size ? BACKTRACE_WHOLE : BACKTRACE_STUCK;
+        return BACKTRACE_WHOLE;
     if (sample->abi)
-        end = unwind_copy(machine, thread, record, extender);
-    else if (user.size || !is_in_kernel(record))
-        end = backtrace_add_chain(machine, thread->process, user.size ? user : leaf_alone(record));
-    return backtrace_end(machine, end == BACKTRACE_WHOLE ? NULL : MARKER_TRUNCATED);
+        return unwind_copy(machine, thread, record, extender);
+    if (user.size || !is_in_kernel(record))
+        return backtrace_add_chain(machine, thread->process, user.size ? user : leaf_alone(record));
+    return kernel.size ? BACKTRACE_WHOLE : BACKTRACE_STUCK;
+}
+
+const char *replay_root(const struct thread *thread, const struct record *record,
+                        enum backtrace_end end)
+{
+    if (!thread->tid)
+        return !record->sample.abi && is_in_kernel(record) ? MARKER_IDLE : "[other PID namespace]";
+    return end == BACKTRACE_WHOLE ? NULL : MARKER_TRUNCATED;
+}
+
+stack_id replay_stack(struct machine *machine, struct thread *thread, const struct record *record,
+                      const struct stack_extender *extender)
+{
+    enum backtrace_end end = replay_frames(machine, thread, record, extender);
+    return backtrace_end(machine, replay_root(thread, record, end));
 }
 
 struct event_metrics replay_event_metrics(struct profile *profile,

@@ -23,6 +23,12 @@ struct stack_extender {
 // `extender` may be NULL.
 stack_id replay_stack(struct machine *machine, struct thread *thread, const struct record *record,
                       const struct stack_extender *extender);
+// Its two steps: the machine's frames, and the marker for backtrace_end().
+enum backtrace_end replay_frames(struct machine *machine, struct thread *thread,
+                                 const struct record *record,
+                                 const struct stack_extender *extender);
+const char *replay_root(const struct thread *thread, const struct record *record,
+                        enum backtrace_end end);
 
 // What a sample weighs in the metrics of its event.
 struct event_metrics {
