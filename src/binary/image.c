@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/cursor.h"
+#include "binary/dynamic_sections.h"
 #include "binary/regular_file.h"
 #include "binary/unwind_tables.h"
 
@@ -35,8 +36,10 @@ static void read_build_id(struct image *image, struct bytes bytes, uint64_t alig
     }
 }
 
-static void read_segments(struct image *image, Elf *elf)
+// Returns the dynamic segment.
+static struct bytes read_segments(struct image *image, Elf *elf)
 {
+    struct bytes dynamic = {0};
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
         struct bytes bytes = file_part(image, header.p_offset, header.p_filesz);
@@ -47,7 +50,10 @@ static void read_segments(struct image *image, Elf *elf)
             read_build_id(image, bytes, header.p_align);
         else if (header.p_type == PT_GNU_EH_FRAME)
             image->eh_frame.header = (struct cfi_section){bytes, header.p_vaddr};
+        else if (header.p_type == PT_DYNAMIC)
+            dynamic = bytes;
     }
+    return dynamic;
 }
 
 // Copied, so that the names end in NUL whatever becomes of the file.
@@ -93,8 +99,10 @@ static struct error *read_headers(struct image *image)
         image->machine = header.e_machine;
         image->entry = header.e_entry;
         image->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
-        read_segments(image, elf);
+        struct bytes dynamic = read_segments(image, elf);
         read_sections(image, elf);
+        if (!image->sections.count && !image->is_32_bit)
+            add_dynamic_sections(image, dynamic);
     }
     elf_end(elf);
     return readable ? NULL : error_create("%s is not a little-endian ELF file", image->path);

@@ -35,9 +35,10 @@ struct image {
 
     bool is_32_bit;
     VECTOR(struct section) sections;
-    struct arena storage; // of section names and unwind tables
-    int mapped_fd;        // of a file too large to copy, or -1
-    struct stat status;   // of that file when it was mapped
+    bool has_made_up_sections; // see dynamic_sections.h
+    struct arena storage;      // of section names and unwind tables
+    int mapped_fd;             // of a file too large to copy, or -1
+    struct stat status;        // of that file when it was mapped
 };
 
 // Cheap enough for the thread that drains the kernel's buffers: it reads headers, and builds an

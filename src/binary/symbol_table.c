@@ -22,10 +22,11 @@ static void add_symbol(struct symbol_table *table, const struct elf_symbols *sou
 {
     Elf64_Sym symbol = elf_symbols_get(source, index);
     int type = ELF64_ST_TYPE(symbol.st_info);
+    size_t section_index = source->image->has_made_up_sections ? 0 : symbol.st_shndx;
     if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol.st_name ||
-        symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= source->image->sections.count)
+        symbol.st_shndx == SHN_UNDEF || section_index >= source->image->sections.count)
         return;
-    const struct section *section = &source->image->sections.items[symbol.st_shndx];
+    const struct section *section = &source->image->sections.items[section_index];
     uint64_t start = symbol.st_value & (source->image->machine == EM_ARM ? ~1ULL : ~0ULL);
     if (start - section->address >= section->size)
         return;

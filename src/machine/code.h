@@ -28,6 +28,8 @@ struct code {
     module_id module; // 0 until the first frame
     TABLE(struct code_place) places;
     TABLE(struct code_place) second_opinions; // see code_second_opinion()
+    size_t unnamed_count;                     // of frames that the namer has yet to name
+    bool is_mapped_again;                     // since the last sweep
     struct symbols *symbols;                  // the namer's alone
 };
 

@@ -24,8 +24,10 @@ struct code *code_files_get(struct code_files *files, const struct machine_optio
 {
     uint64_t identity = identity_of(file);
     struct code *known = id_map_get(&files->by_identity, identity);
-    if (known && (known->kind == CODE_FILE || options->open_file))
+    if (known && (known->kind == CODE_FILE || options->open_file)) {
+        known->is_mapped_again = true;
         return known;
+    }
     struct image *image = options->open_file ? options->open_file(options->context, file)
                                              : mapped_file_open(file, relative);
     if (known && !image)
@@ -47,7 +49,9 @@ void code_files_sweep(struct code_files *files, const struct id_map *in_use)
     files->by_identity = (struct id_map){0};
     ID_MAP_FOR_EACH (entry, &all) {
         struct code *code = entry->object;
-        if (code->module || id_map_get(in_use, (uintptr_t)code))
+        bool is_wanted = code->unnamed_count || code->is_mapped_again;
+        code->is_mapped_again = false;
+        if (is_wanted || id_map_get(in_use, (uintptr_t)code))
             id_map_put(&files->by_identity, entry->id, code);
         else
             code_destroy(code);

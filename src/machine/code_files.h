@@ -16,5 +16,6 @@ void code_files_deinit(struct code_files *files);
 struct code *code_files_get(struct code_files *files, const struct machine_options *options,
                             const struct mapped_file *file, pid_t relative);
 
-// Closes the files that have no frames and whose addresses are not among the keys of `in_use`.
+// Closes the files whose addresses are not among the keys of `in_use`, unless they still await
+// names or keep coming back, as a compiler does.
 void code_files_sweep(struct code_files *files, const struct id_map *in_use);

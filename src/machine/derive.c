@@ -8,7 +8,7 @@
 
 struct path {
     struct symbolic_state state;
-    struct value stack_at_call; // the stack pointer at the last call
+    struct value stack_at_call; // the highest stack pointer at a call
 };
 
 struct visit {
@@ -55,12 +55,17 @@ static uint8_t slot_of(struct value value, unsigned number, const struct rule *r
     return is_slot ? below / WORD_SIZE : SLOT_LOST;
 }
 
+static bool is_at_or_below(struct value a, struct value b)
+{
+    return a.kind == VALUE_SUM && b.kind == VALUE_SUM && a.base == b.base && a.offset <= b.offset;
+}
+
 // `stack` is where the return address lay at the start.
 static struct rule rule_at_return(const struct path *path, struct value stack)
 {
     // A function that calls has a frame to release. If nothing was released, the callee does not
     // return, and the path has run on into the next function.
-    if (stack.kind != VALUE_SUM || value_equals(stack, path->stack_at_call) ||
+    if (stack.kind != VALUE_SUM || is_at_or_below(stack, path->stack_at_call) ||
         (stack.base == REGISTER_SP && stack.offset < 0))
         return (struct rule){.kind = RULE_NONE};
     struct rule rule = {
@@ -128,7 +133,8 @@ static struct rule follow_to_return(struct search *search, struct path path,
             put_off(search, &path, target);
         if (flow == FLOW_CALL) {
             // Paths with fewer calls are surer, so they go first.
-            path.stack_at_call = path.state.registers[REGISTER_SP];
+            if (!is_at_or_below(path.state.registers[REGISTER_SP], path.stack_at_call))
+                path.stack_at_call = path.state.registers[REGISTER_SP];
             put_off(search, &path, path.state.pc);
         }
         if (flow != FLOW_ON && flow != FLOW_BRANCH)

@@ -37,13 +37,24 @@ struct generated {
     bool has_ended;
 };
 
-struct generated *generated_create(struct profile *profile, struct jit_files *files, pid_t pid)
+static struct generated *create(struct profile *profile, struct jit_files *files, pid_t live_pid)
 {
     struct generated *generated = NEW(struct generated);
     generated->profile = profile;
     generated->files = files;
-    generated->code.pid = pid;
+    generated->code.pid = live_pid;
     return generated;
+}
+
+struct generated *generated_create(struct profile *profile, pid_t pid, bool is_live,
+                                   uint64_t start_time)
+{
+    return create(profile, jit_files_create(pid, is_live, start_time), is_live ? pid : 0);
+}
+
+struct generated *generated_fork(const struct generated *parent, pid_t pid)
+{
+    return create(parent->profile, jit_files_fork(parent->files, pid), parent->code.pid ? pid : 0);
 }
 
 void generated_destroy(struct generated *generated)

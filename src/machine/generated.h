@@ -12,8 +12,10 @@
 
 struct generated;
 
-// Takes over `files`. `pid` is 0 if there is no process to read code from.
-struct generated *generated_create(struct profile *profile, struct jit_files *files, pid_t pid);
+// `start_time` is on clock_now(), or 0 if it is not known.
+struct generated *generated_create(struct profile *profile, pid_t pid, bool is_live,
+                                   uint64_t start_time);
+struct generated *generated_fork(const struct generated *parent, pid_t pid);
 void generated_destroy(struct generated *generated);
 struct jit_files *generated_files(const struct generated *generated);
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "binary/regular_file.h"
-#include "machine/mapped_file.h"
+#include "machine/live_process.h"
 
 #define START_TIME_FIELD 22
 

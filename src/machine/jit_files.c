@@ -89,6 +89,8 @@ void jit_files_add_dump(struct jit_files *files, const struct mapped_file *file)
     AUTO_CLOSE int root_fd = files->is_live ? process_open_root(files->pid) : -1;
     struct stat status;
     AUTO_CLOSE int fd = open_own_file(files, root_fd, file->path, &status);
+    if (fd < 0 && root_fd >= 0)
+        fd = open_own_file(files, -1, file->path, &status);
     if (fd < 0 || (file->inode && file->inode != status.st_ino))
         return;
     files->sources[DUMP] = jit_symbols_create(take_fd(&fd));

@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
-#include "machine/mapped_file.h"
+#include "base/memory.h"
+#include "machine/live_process.h"
 
 #define LIVE_PAGE_SIZE (4 * KIB)
 

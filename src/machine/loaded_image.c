@@ -58,6 +58,21 @@ static bool copy_segments(pid_t pid, const struct headers *headers, uint64_t bia
     return copy->count >= sizeof headers->file;
 }
 
+// glibc turns the dynamic segment's addresses into those of the process.
+static void undo_relocation(const Elf64_Phdr *dynamic, uint64_t bias, struct buffer *copy)
+{
+    Elf64_Dyn entry;
+    for (uint64_t at = dynamic->p_offset;
+         at - dynamic->p_offset < dynamic->p_filesz && at <= copy->count - sizeof entry;
+         at += sizeof entry) {
+        memcpy(&entry, copy->items + at, sizeof entry);
+        bool is_needed = entry.d_tag == DT_SYMTAB || entry.d_tag == DT_STRTAB ||
+                         entry.d_tag == DT_HASH || entry.d_tag == DT_GNU_HASH;
+        entry.d_un.d_ptr -= is_needed && entry.d_un.d_ptr >= bias ? bias : 0;
+        memcpy(copy->items + at, &entry, sizeof entry);
+    }
+}
+
 struct image *loaded_image_copy(const struct mapped_file *file, const char *name)
 {
     struct headers headers;
@@ -70,6 +85,9 @@ struct image *loaded_image_copy(const struct mapped_file *file, const char *name
     CLEANUP(buffer_deinit) struct buffer copy = {0};
     if (!copy_segments(file->pid, &headers, bias, &copy))
         return NULL;
+    for (size_t i = 0; i < headers.file.e_phnum; i++)
+        if (headers.segments[i].p_type == PT_DYNAMIC)
+            undo_relocation(&headers.segments[i], bias, &copy);
     headers.file.e_shoff = headers.file.e_shnum = headers.file.e_shstrndx = 0; // not loaded
     memcpy(copy.items, &headers.file, sizeof headers.file);
     OWNED(image) *image = NULL;

@@ -3,11 +3,9 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 
 // Freeing a large address space keeps a thread in the kernel long after its exit is reported.
 #define BURIAL_DELAY (5 * SECOND)
-#define FIRST_SWEEP 512
 
 struct error *machine_init(struct machine *machine, struct profile *profile,
                            struct machine_options options)
@@ -15,7 +13,6 @@ struct error *machine_init(struct machine *machine, struct profile *profile,
     *machine = (struct machine){
         .profile = profile,
         .options = options,
-        .next_sweep = FIRST_SWEEP,
         .generated = code_create(CODE_ANONYMOUS, GENERATED_MODULE, ""),
     };
     return namer_create(profile, options, &machine->namer);
@@ -140,12 +137,6 @@ track_id machine_track(struct machine *machine, struct thread *thread)
     return thread->track;
 }
 
-static void add_generated(struct machine *machine, struct process *process, struct jit_files *files)
-{
-    process->generated =
-        generated_create(machine->profile, files, machine->options.is_live ? process->pid : 0);
-}
-
 uint64_t machine_time(const struct machine *machine)
 {
     return machine->time || !machine->options.is_live ? machine->time : clock_now();
@@ -159,8 +150,7 @@ void machine_fork(struct machine *machine, const struct thread *parent, pid_t pi
         process->parent_pid = parent->process->pid;
         process->program = parent->process->program;
         if (parent->process->generated)
-            add_generated(machine, process,
-                          jit_files_fork(generated_files(parent->process->generated), pid));
+            process->generated = generated_fork(parent->process->generated, pid);
         address_space_copy(&process->space, &parent->process->space);
     }
     add_thread(machine, process, tid, parent->name);
@@ -188,105 +178,6 @@ void machine_rename(struct machine *machine, struct thread *thread, const char *
     set_name(process->name, name);
     if (process->track)
         profile_name_track(profile, process->track, profile_string(profile, process->name));
-}
-
-static void sweep_files(struct machine *machine)
-{
-    CLEANUP(id_map_deinit) struct id_map in_use = {0};
-    ID_MAP_FOR_EACH (entry, &machine->threads) {
-        const struct thread *thread = entry->object;
-        FOR_EACH (mapping, &thread->process->space)
-            id_map_put(&in_use, (uintptr_t)mapping->code, mapping->code);
-    }
-    code_files_sweep(&machine->files, &in_use);
-    machine->next_sweep = machine->files.by_identity.count * 2 + FIRST_SWEEP;
-}
-
-// A mapping starts on a page, which may lie before its segment does.
-static bool find_bias(const struct image *image, const struct mapped_file *file, uint64_t *bias)
-{
-    FOR_EACH (segment, &image->segments) {
-        if (segment->executable && segment->offset < file->offset + file->size &&
-            file->offset < segment->offset + segment->file_size) {
-            *bias = file->start - file->offset + segment->offset - segment->address;
-            return true;
-        }
-    }
-    return false;
-}
-
-static struct code *find_code(struct machine *machine, struct process *process,
-                              const struct mapped_file *file, uint64_t *bias)
-{
-    if (!mapped_file_has_path(file))
-        return machine->generated;
-    if (machine->files.by_identity.count >= machine->next_sweep)
-        sweep_files(machine);
-    struct mapped_file sought = *file;
-    sought.pid = machine->options.is_live ? process->pid : 0;
-    struct code *code = code_files_get(&machine->files, &machine->options, &sought,
-                                       sought.pid ? process->parent_pid : 0);
-    if (code->kind == CODE_FILE)
-        return find_bias(code->image, file, bias) ? code : machine->generated;
-    return text_starts_with(file->path, "/memfd:") ? machine->generated : code;
-}
-
-static void expect_generated_code(struct machine *machine, struct process *process)
-{
-    if (!process->generated)
-        add_generated(machine, process,
-                      jit_files_create(process->pid, machine->options.is_live, process->exec_time));
-}
-
-void machine_map(struct machine *machine, struct process *process, const struct mapped_file *file)
-{
-    if (is_jitdump(file)) {
-        expect_generated_code(machine, process);
-        jit_files_add_dump(generated_files(process->generated), file);
-        return;
-    }
-    struct mapping mapping = {file->start, file->start + file->size};
-    mapping.code = find_code(machine, process, file, &mapping.bias);
-    if (mapping.code == machine->generated) {
-        // Some programs move their own code onto anonymous huge pages.
-        const struct mapping *old = address_space_find(&process->space, mapping.start);
-        if (old && old->code == process->program && mapping.end <= old->end)
-            return;
-        if (*file->path != '[' || text_starts_with(file->path, "[anon") ||
-            strcmp(file->path, "[heap]") == 0)
-            expect_generated_code(machine, process);
-    } else if (!process->program) {
-        process->program = mapping.code;
-        process->exec_time = file->time;
-    } else {
-        process->runtime = NULL;
-    }
-    address_space_map(&process->space, mapping);
-}
-
-struct map_reading {
-    struct machine *machine;
-    struct process *process;
-};
-
-static void take_listed_file(void *context, const struct mapped_file *file)
-{
-    struct map_reading *reading = context;
-    machine_map(reading->machine, reading->process, file);
-}
-
-void machine_take_maps(struct machine *machine, struct process *process, char *maps)
-{
-    mapped_files_parse(process->pid, maps, take_listed_file,
-                       &(struct map_reading){machine, process});
-}
-
-void machine_read_maps(struct machine *machine, struct process *process)
-{
-    if (!machine->options.is_live)
-        return;
-    AUTO_FREE char *maps = file_read_text("/proc/%d/maps", process->pid);
-    machine_take_maps(machine, process, maps);
 }
 
 static void bury_exited(struct machine *machine, uint64_t now)

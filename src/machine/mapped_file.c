@@ -1,11 +1,9 @@
 #include "machine/mapped_file.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/auxv.h>
-#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/hash_index.h"
@@ -14,13 +12,6 @@
 #include "machine/loaded_image.h"
 
 #define DELETED " (deleted)"
-
-size_t process_memory_read(pid_t tid, uint64_t address, void *into, size_t size)
-{
-    struct iovec local = {into, size}, remote = {(void *)address, size};
-    ssize_t done = process_vm_readv(tid, &local, 1, &remote, 1, 0);
-    return MAX(done, 0);
-}
 
 bool mapped_file_has_path(const struct mapped_file *file)
 {
@@ -56,9 +47,9 @@ bool is_written_since(const struct stat *status, uint64_t time)
 }
 
 static struct image *open_candidate(const struct mapped_file *file, const char *name, int root_fd,
-                                    const char *candidate)
+                                    int candidate_root_fd, const char *candidate)
 {
-    AUTO_CLOSE int fd = open_regular_file(-1, candidate);
+    AUTO_CLOSE int fd = open_regular_file(candidate_root_fd, candidate);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return NULL;
@@ -71,28 +62,15 @@ static struct image *open_candidate(const struct mapped_file *file, const char *
                                                                                        : NULL;
 }
 
-int process_open_root(pid_t pid)
-{
-    AUTO_FREE char *root = string_format("/proc/%d/root", pid);
-    AUTO_CLOSE int fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 || is_our_root(fd) ? -1 : take_fd(&fd);
-}
-
-static struct image *open_under_root(const struct mapped_file *file, const char *name, pid_t pid)
-{
-    AUTO_CLOSE int root_fd = process_open_root(pid);
-    AUTO_FREE char *candidate = string_format("/proc/%d/root%s", pid, name);
-    return root_fd < 0 ? NULL : open_candidate(file, name, root_fd, candidate);
-}
-
 // The kernel keeps a deleted file for as long as it is mapped. The first link needs privilege.
-static struct image *open_through_links(const struct mapped_file *file, const char *name)
+static struct image *open_through_links(const struct mapped_file *file, const char *name,
+                                        int root_fd)
 {
     AUTO_FREE char *by_range = string_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->pid,
                                              file->start, file->start + file->size);
     AUTO_FREE char *program = string_format("/proc/%d/exe", file->pid);
-    struct image *image = open_candidate(file, name, -1, by_range);
-    return image ? image : open_candidate(file, name, -1, program);
+    return open_candidate(file, name, root_fd, -1, by_range)
+               ?: open_candidate(file, name, root_fd, -1, program);
 }
 
 struct image *mapped_file_open(const struct mapped_file *file, pid_t relative)
@@ -102,14 +80,16 @@ struct image *mapped_file_open(const struct mapped_file *file, pid_t relative)
     size_t length =
         strlen(file->path) - (text_ends_with(file->path, DELETED) ? strlen(DELETED) : 0);
     AUTO_FREE char *name = string_format("%.*s", (int)length, file->path);
-    struct image *image = file->pid ? open_under_root(file, name, file->pid) : NULL;
-    if (!image && relative)
-        image = open_under_root(file, name, relative);
+    AUTO_CLOSE int root_fd = file->pid ? process_open_root(file->pid) : -1;
+    if (root_fd < 0 && relative)
+        root_fd = process_open_root(relative);
+    // The kernel's events spell a path from the process's root, and /proc from sonde's.
+    struct image *image = root_fd >= 0 ? open_candidate(file, name, root_fd, root_fd, name) : NULL;
     if (!image)
-        image = open_candidate(file, name, -1, name);
-    if (!image && file->pid)
-        image = open_through_links(file, name);
-    return image || !file->pid ? image : loaded_image_copy(file, name);
+        image = open_candidate(file, name, root_fd, -1, name);
+    if (image || !file->pid)
+        return image;
+    return open_through_links(file, name, root_fd) ?: loaded_image_copy(file, name);
 }
 
 uint64_t mapped_file_version(const struct mapped_file *file)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/image.h"
+#include "machine/live_process.h"
 
 // Executable memory, as the kernel reports it.
 struct mapped_file {
@@ -28,11 +29,5 @@ uint64_t mapped_file_version(const struct mapped_file *file);
 void mapped_files_parse(pid_t pid, char *maps,
                         void (*take)(void *context, const struct mapped_file *file), void *context);
 
-// A descriptor of the process's root directory; -1 if that is sonde's own, or out of reach.
-int process_open_root(pid_t pid);
-
 // `time` is on clock_now().
 bool is_written_since(const struct stat *status, uint64_t time);
-
-// Reads a running process's memory, up to the first page that cannot be read. Returns the size.
-size_t process_memory_read(pid_t tid, uint64_t address, void *into, size_t size);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/worker.h"
+#include "binary/naming.h"
 
 #define NAMING_INTERVAL (200 * MILLISECOND)
 #define KERNEL_MODULE "[kernel]"
@@ -30,6 +31,7 @@ struct namer {
     struct worker worker;
 
     // The worker's own.
+    struct debug_search search; // of the options, with the files in its directories
     struct kernel_symbols *kernel_symbols;
     struct location location;
 };
@@ -72,6 +74,7 @@ static void name_frame(struct namer *namer, const struct request *request)
     profile_lock(namer->profile);
     profile_name_frame(namer->profile, request->frame,
                        location_site(&namer->location, namer->profile, code->module));
+    code->unnamed_count--;
     profile_unlock(namer->profile);
 }
 
@@ -103,6 +106,11 @@ struct error *namer_create(struct profile *profile, struct machine_options optio
     namer->options = options;
     namer->kernel_symbols =
         options.is_live || options.kernel_address ? kernel_symbols_create() : NULL;
+    if (options.search && !options.search->known_files.count) {
+        namer->search = *options.search;
+        namer->options.search = &namer->search;
+        TRY(debug_search_learn(&namer->search));
+    }
     return worker_start(&namer->worker, name_waiting_frames, namer, NAMING_INTERVAL);
 }
 
@@ -118,6 +126,7 @@ void namer_destroy(struct namer *namer)
     namer_finish(namer);
     vector_deinit(&namer->waiting);
     table_deinit(&namer->kernel_frames);
+    debug_search_forget(&namer->search);
     kernel_symbols_destroy(namer->kernel_symbols);
     location_deinit(&namer->location);
     free(namer);
@@ -153,6 +162,10 @@ frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_ad
         return profile_frame(profile,
                              (struct frame){.module = code->module,
                                             .site = whole_module_site(profile, code->module)});
+    // A first name may take long to find, and is better sought while the target still runs.
+    if (!code->places.count)
+        worker_wake(&namer->worker);
+    code->unnamed_count++;
     return add_nameless(namer, (struct frame){elf_address, code->module},
                         (struct request){code, elf_address});
 }

@@ -14,7 +14,7 @@ void namer_finish(struct namer *namer);
 // One name for all of a module in which functions cannot be told apart.
 site_id whole_module_site(struct profile *profile, module_id module);
 
-// The code must outlive the namer.
+// The code must stay until its `unnamed_count` is 0.
 frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_address);
 // The frame holds no address, as that would tell the file's readers where the kernel lies.
 frame_id namer_kernel_frame(struct namer *namer, uint64_t address);
