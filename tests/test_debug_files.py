@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import json
 import os
 import shutil
 import threading
@@ -109,3 +110,38 @@ def test_debuginfod_is_asked_only_on_request(split, tmp_path, debuginfod):
     assert split.locate(env=debuginfod) == []
     assert not (tmp_path / "cache").exists()
     assert_fully_named(split.locate(env={**debuginfod, "SYMBOLIZE_DOWNLOADS": "1"}))
+
+
+@pytest.fixture
+def stripped(compiled, tmp_path):
+    """A stripped program to record, and its debug file in away/deep/."""
+    whole = compiled("shares.c", "-O2", "-g", "-pthread", "-Wl,--build-id")
+    (tmp_path / "away/deep").mkdir(parents=True)
+    tool("objcopy", "--only-keep-debug", whole, tmp_path / "away/deep/any-name")
+    tool("objcopy", "--strip-all", whole, tmp_path / "shares")
+    return tmp_path / "shares"
+
+
+@pytest.mark.parametrize("option", ["--symbols=away", "--debuginfod"])
+def test_recording_and_reading_both_take_debug_files(sonde, stripped, tmp_path, debuginfod, option):
+    served = tmp_path / "served/buildid" / build_id_of(stripped)
+    served.mkdir(parents=True)
+    shutil.copy(tmp_path / "away/deep/any-name", served / "debuginfo")
+    environment = {**os.environ, **debuginfod}
+
+    def functions(*options):
+        report = json.loads(sonde("report", "--json", *options, env=environment).stdout)
+        return {function["name"] for function in report["functions"]}
+
+    sonde("record", stripped, 0.1, env=environment)
+    assert "heavy" not in functions()
+    assert not (tmp_path / "cache").exists()
+    assert {"heavy", "calls_heavy", "main"} <= functions(option)
+    sonde("record", option, stripped, 0.1, env=environment)
+    assert {"heavy", "calls_heavy", "main"} <= functions()
+
+
+def test_a_missing_folder_of_symbols_is_refused_before_the_run(sonde, tmp_path):
+    result = sonde("record", "--symbols=absent", "touch", "ran", status=125)
+    assert "cannot look for symbols in absent" in result.stderr
+    assert list(tmp_path.iterdir()) == []

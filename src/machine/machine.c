@@ -113,13 +113,16 @@ struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid)
     if (thread && thread->process->pid == pid)
         return thread;
     struct process *process = machine_find_process(machine, pid);
-    if (!process) {
+    bool is_new = !process;
+    if (is_new) {
         AUTO_FREE char *name = discover_name(machine, pid);
         process = add_process(machine, pid, name);
-        machine_read_maps(machine, process);
     }
     AUTO_FREE char *name = discover_name(machine, tid);
-    return add_thread(machine, process, tid, name);
+    thread = add_thread(machine, process, tid, name);
+    if (is_new)
+        machine_read_maps(machine, process);
+    return thread;
 }
 
 track_id machine_track(struct machine *machine, struct thread *thread)
