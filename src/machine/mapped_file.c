@@ -1,5 +1,6 @@
 #include "machine/mapped_file.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include "machine/loaded_image.h"
 
 #define DELETED " (deleted)"
+#define MAX_DESCRIPTORS 256 // that are searched
 
 bool mapped_file_has_path(const struct mapped_file *file)
 {
@@ -73,6 +75,26 @@ static struct image *open_through_links(const struct mapped_file *file, const ch
                ?: open_candidate(file, name, root_fd, -1, program);
 }
 
+// While the loader still maps a file, a copy from memory would be incomplete; but it has it open.
+static struct image *open_through_descriptors(const struct mapped_file *file, const char *name,
+                                              int root_fd)
+{
+    AUTO_FREE char *folder = string_format("/proc/%d/fd", file->pid);
+    DIR *list = opendir(folder);
+    if (!list)
+        return NULL;
+    struct image *image = NULL;
+    const struct dirent *entry;
+    for (size_t i = 0; i < MAX_DESCRIPTORS && !image && (entry = readdir(list)); i++) {
+        char target[PATH_MAX] = "";
+        AUTO_FREE char *link = string_format("%s/%s", folder, entry->d_name);
+        if (readlink(link, target, sizeof target - 1) > 0 && text_starts_with(target, name))
+            image = open_candidate(file, name, root_fd, -1, link);
+    }
+    closedir(list);
+    return image;
+}
+
 struct image *mapped_file_open(const struct mapped_file *file, pid_t relative)
 {
     if (strcmp(file->path, "[vdso]") == 0)
@@ -89,7 +111,9 @@ struct image *mapped_file_open(const struct mapped_file *file, pid_t relative)
         image = open_candidate(file, name, root_fd, -1, name);
     if (image || !file->pid)
         return image;
-    return open_through_links(file, name, root_fd) ?: loaded_image_copy(file, name);
+    image =
+        open_through_links(file, name, root_fd) ?: open_through_descriptors(file, name, root_fd);
+    return image ?: loaded_image_copy(file, name);
 }
 
 uint64_t mapped_file_version(const struct mapped_file *file)
