@@ -18,7 +18,7 @@ from viewing import Page, save, wait_until, write_sample
 Keys = pytest.importorskip("selenium.webdriver").Keys
 
 MS = 1_000_000
-HOSTILE = "</script><img src=x onerror=alert(1)>\"'&\\x1b[31m\\xff\\xe2\\x80\\xae"
+HOSTILE = "</script><img src=x onerror=alert(1)>\"'&\\x1b[31m\\xff\\xe2\\x80\\xae\\xe2\\x80\\xac"
 
 
 @pytest.fixture(scope="module")

@@ -13,13 +13,13 @@ GUTTER = 190
 # Tables build only the rows in sight, so this scrolls through one. Costs come exact, from titles.
 READ_TABLE = """
 const [table] = arguments, rows = [];
-const text = (cell) => cell.matches(".cost") ? cell.title : cell.textContent;
+const read = (cell) => cell.matches(".cost") ? [true, cell.title] : [false, cell.textContent];
 const count = table.querySelector(".body").offsetHeight / 22;
 for (let top = 0; top < 22 * count; top += table.clientHeight / 2) {
   table.scrollTop = top;
   table.dispatchEvent(new Event("scroll"));
   table.querySelectorAll(".body .row").forEach((row, i) => {
-    rows[Math.floor(table.scrollTop / 22) + i] = [...row.children].map((cell) => [cell.matches(".cost"), text(cell)]);
+    rows[Math.floor(table.scrollTop / 22) + i] = [...row.children].map(read);
   });
 }
 table.scrollTop = 0;

@@ -9,7 +9,7 @@
 
 #define START (5 * SECOND)
 #define AT(milliseconds) (START + (milliseconds)*MILLISECOND)
-#define HOSTILE "</script><img src=x onerror=alert(1)>\"'&\x1b[31m\xff\xe2\x80\xae"
+#define HOSTILE "</script><img src=x onerror=alert(1)>\"'&\x1b[31m\xff\xe2\x80\xae\xe2\x80\xac"
 #define TEXT(text) profile_string(profile, text)
 
 static struct profile *profile;

@@ -1,6 +1,7 @@
 #include "present/page/cells.h"
 
 #define MOST_SLICES 4096
+#define WIDENING 4 // a power of two, so that slices nest
 
 void cells_deinit(struct cells *cells)
 {
@@ -94,13 +95,13 @@ void cells_add_all(struct cells *cells, const struct cells *from, bool with_stac
 
 static bool can_widen(const struct cells *cells)
 {
-    return cells->slice < window_length(cells) && cells->slice <= UINT64_MAX / 2;
+    return cells->slice < window_length(cells) && cells->slice <= UINT64_MAX / WIDENING;
 }
 
 static void widen_slices(struct cells *cells)
 {
     struct cells wider = {.profile = cells->profile, cells->window, cells->limit};
-    wider.slice = cells->slice ? 2 * cells->slice : cells_finest_slice(cells);
+    wider.slice = cells->slice ? WIDENING * cells->slice : cells_finest_slice(cells);
     cells_add_all(&wider, cells, true);
     cells_deinit(cells);
     *cells = wider;

@@ -1,7 +1,7 @@
 // Weights over time, in a bounded number of rows.
 //
 // Each sample has a row of its own until there are too many. From then on, those of one track and
-// stack are added up in slices of time, which double in width as often as needed. A range of whole
+// stack are added up in slices of time, which are made wider as often as needed. A range of whole
 // slices stays exact.
 #pragma once
 

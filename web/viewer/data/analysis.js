@@ -193,13 +193,25 @@ export class Analysis {
     return this.#matches(this.store.state.search);
   }
 
-  #matched = cached((/** @type {Weighed} */ { tree, costs }, /** @type {Uint8Array} */ matches) =>
+  #matched = cached((/** @type {Weighed} */ { tree, costs }, /** @type {Uint8Array} */ matches) => {
+    const matched = new Float64Array(tree.count);
+    for (const node of tree.outermost(matches)) matched[node] = costs.total[node];
+    for (let node = tree.count - 1; node; node--) matched[tree.parent[node]] += matched[node];
+    return matched;
+  });
+
+  /** By node of the shown tree: the cost of the matches at or below it. */
+  get matchedByNode() {
+    return this.matches && this.#matched(this.shown, this.matches);
+  }
+
+  #matchedInAll = cached((/** @type {Weighed} */ { tree, costs }, /** @type {Uint8Array} */ matches) =>
     tree.outermost(matches).reduce((cost, node) => cost + costs.total[node], 0),
   );
 
   /** The cost of the stacks that hold a match. */
   get matched() {
-    return this.matches ? this.#matched(this.exact, this.matches) : 0;
+    return this.matches ? this.#matchedInAll(this.exact, this.matches) : 0;
   }
 
   #highlighted = cached(

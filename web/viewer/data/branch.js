@@ -55,6 +55,14 @@ export class Branch {
     return [];
   }
 
+  /**
+   * The sum over its nodes, where the nodes below it in the call tree lie beyond it here.
+   * @type {(byNode: Float64Array) => number}
+   */
+  sumOf() {
+    return 0;
+  }
+
   /** The labels that lead here from the root. */
   path() {
     const labels = [];
@@ -90,6 +98,14 @@ class CalleeBranch extends Branch {
     this.self += costs.self[node];
     if (before) this.before += before.total[node];
     this.reach = Math.max(this.reach, tree.height[node]);
+  }
+
+  /**
+   * @override
+   * @param {Float64Array} byNode
+   */
+  sumOf(byNode) {
+    return this.nodes.reduce((sum, node) => sum + byNode[node], 0);
   }
 
   /** @override */

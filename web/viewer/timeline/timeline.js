@@ -84,8 +84,11 @@ export class Timeline {
 
   update() {
     this.#markChosen(this.#nameLanes(this.#lanes), this.app.state.tracks);
-    this.#draw();
+    const { analysis, palette, state } = this.app;
+    this.#drawIfChanged(this.#lanes, state.window, analysis.scope, analysis.highlighted, palette);
   }
+
+  #drawIfChanged = cached(/** @type {(...inputs: unknown[]) => void} */ (() => this.#draw()));
 
   #draw() {
     const last = this.#lanes.at(-1);

@@ -20,6 +20,8 @@ import { describe } from "./cells.js";
 
 /** A sample is drawn up to the next one if that comes within this many usual intervals. */
 const BRIDGED_GAP = 2.5;
+/** Narrower gaps are closed too, or a thread that shares its CPU would be drawn in shreds. */
+const BRIDGED_PIXELS = 24;
 
 /**
  * What the costliest of the chosen tracks ran, and when.
@@ -60,10 +62,12 @@ function courseOf(recording, metric, tracks) {
  */
 function nodesByPixel({ from, until, stack }, nodeOf, range, width) {
   const nodes = new Int32Array(width + 1);
+  const pixel = (range.until - range.from) / width;
   for (let x = 0, i = 0; x < width; x++) {
-    const moment = range.from + ((x + 0.5) * (range.until - range.from)) / width;
+    const moment = range.from + (x + 0.5) * pixel;
     while (from[i + 1] <= moment) i++;
-    if (from[i] <= moment && moment < until[i]) nodes[x] = Math.max(nodeOf[stack[i]], 0);
+    const end = from[i + 1] - until[i] < BRIDGED_PIXELS * pixel ? from[i + 1] : until[i];
+    if (from[i] <= moment && moment < end) nodes[x] = Math.max(nodeOf[stack[i]], 0);
   }
   return nodes;
 }
@@ -129,7 +133,7 @@ export class ChartView {
     const { from, until } = this.#range;
     const [start, end] = [from, until].map((ns) => formatMoment(ns, (until - from) / 100));
     const caption = recording.slice
-      ? "There are too many samples to keep their order. Under `sonde view`, select a shorter range."
+      ? "There are too many samples to keep their order. Under sonde view, select a shorter range."
       : `${recording.trackName(course.track)}, from ${start} to ${end}`;
     fill(this.#caption, caption);
   }

@@ -108,9 +108,23 @@ export class FlameGraph {
     const { branch } = box;
     const colours = palette.ofBox(this.#colour(branch), this.app.analysis.matches?.[branch.label]);
     this.surface.box(box, colours, labels[branch.label].name);
+    this.#underlineMatches(box);
     if (branch.label && branch.label === state.selected)
       this.surface.outline(box, palette.theme.text, branch === this.#cursor ? 2 : 1);
     this.#boxes.push(box);
+  }
+
+  /**
+   * Shows how much of a box is matches further on, which may be too deep or narrow to see.
+   * @param {Box} box
+   */
+  #underlineMatches({ branch, left, right, y }) {
+    const { analysis, palette } = this.app;
+    const byNode = analysis.matches && !analysis.matches[branch.label] && analysis.matchedByNode;
+    const matched = byNode ? branch.sumOf(byNode) : 0;
+    if (matched <= 0) return;
+    this.surface.context.fillStyle = palette.theme.found;
+    this.surface.context.fillRect(left, y + ROW_HEIGHT - 3, Math.max(((right - left - 1) * matched) / branch.total, 1), 2);
   }
 
   draw() {

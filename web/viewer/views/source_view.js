@@ -89,7 +89,7 @@ export class SourceView {
     );
     const hint = server
       ? server.failure
-      : "`sonde view --with-source` adds source text and machine code.";
+      : "A page saved with --with-source has its text and machine code.";
     const problem = lines.length ? "" : "The recording has no line numbers for it.";
     const remarks = [problem, annotation?.remark ?? hint].filter(Boolean).join(" ");
     fill(this.#caption, el("b", {}, labels[state.selected].name), " ", remarks);

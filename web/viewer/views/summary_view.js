@@ -88,7 +88,7 @@ function spans({ report: { zones = [] } }) {
   return [
     rows.length &&
       el("table", {}, row("th", ["Count", "Total", "Self", "Longest", "Name"]), ...rows),
-    rest && el("p", "muted", "`sonde report` lists the shorter ones too."),
+    rest && el("p", "muted", "sonde report lists the shorter ones too."),
   ];
 }
 
