@@ -9,6 +9,10 @@ thread 8     0-800       work wait (blocked)
 parse holds 4096 bytes from 50 ms on, and 1024 from 600 ms on.
 """
 
+import re
+import zlib
+from base64 import b64decode, b64encode
+
 import pytest
 from support import Sonde
 
@@ -217,6 +221,17 @@ def test_summary_histograms_and_errors(page):
     page.open("Errors")
     assert page.text(".fault").startswith("use-after-free 3 times")
     assert page.text(".fault").endswith("parse app.c:11 main app.c:3 freed at main app.c:9")
+
+
+def test_findings_come_first(browser, known, tmp_path):  # noqa: F811
+    start, data, end = re.split(r'(?<=id="profile">)([^<]*)', known.read_text())
+    finding = b'"findings":[{"id":"cpu-bound","evidence":"all <b>busy","next":"sonde stat"}],'
+    packet = zlib.decompress(b64decode(data), -15).replace(b'"report":{', b'"report":{' + finding)
+    (tmp_path / "page.html").write_text(start + b64encode(zlib.compress(packet, wbits=-15)).decode() + end)
+    page = Page(browser, tmp_path / "page.html")
+    assert page.text("#alerts").startswith("cpu-bound all <b>busy")
+    page.click("#alerts button", "Details")
+    assert page.text("#view").startswith("Findings cpu-bound all <b>busy sonde stat")
 
 
 def test_names_stay_text(page, known):

@@ -141,3 +141,24 @@ def test_a_trace_with_only_a_counter(sonde, browser, tmp_path):
     assert page.text("#tabs") == "Summary"
     assert page.tooltip(page.moment(0.7)).endswith("Value 2.25")
     page.press("fhdcsibrumz")
+
+
+def test_a_difference(sonde, browser, tmp_path):
+    (tmp_path / "a.folded").write_text("main;same 10000\nmain;slower 10000\nmain;gone 5000\n")
+    (tmp_path / "b.folded").write_text("main;same 10020\nmain;slower 20000\nmain;new 4000\n")
+    sonde("diff", "-o", "diff.html", "a.folded", "b.folded")
+    page = Page(browser, tmp_path / "diff.html")
+    assert page.text("#title") == "a.folded → b.folded"
+    assert "3 functions changed by more than noise" in page.text("#alerts")
+    assert page.tooltip(page.box(0.2, 2)) == "slower Total 10,000 → 20,000 (+100.0%)"
+    assert page.tooltip(page.box(0.9, 2)) == "gone Total 5,000 → 0 (vanished)"
+    page.open("Functions")
+    assert [(row[5], *row[:2]) for row in page.rows()] == [
+        ("slower", 10000, "grew"),
+        ("gone", -5000, "vanished"),
+        ("new", 4000, "appeared"),
+        ("same", 20, "within noise"),
+        ("main", 0, "in its callees"),
+    ]
+    for tab in page.all("#tabs button"):
+        tab.click()

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/reading.h"
+#include "cli/annotating.h"
 #include "present/page/browser.h"
 #include "present/page/server.h"
 
@@ -10,6 +10,7 @@
 
 struct settings {
     struct reading_options reading;
+    struct annotating_options annotating;
     uint64_t port, detail;
     bool with_source, no_open;
 };
@@ -82,7 +83,10 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(reading_deinit) struct reading reading = {0};
     TRY(reading_open(&reading, &settings->reading, invocation->operands[0]));
     struct page_source source = {reading.profile, reading.name, &reading.selection};
-    struct page_options page = {settings->detail, settings->with_source};
+    OWNED(annotator) *annotator = NULL;
+    if (settings->with_source || !settings->reading.output)
+        TRY(annotating_open(&settings->annotating, &settings->reading, &annotator));
+    struct page_options page = {settings->detail, annotator};
     if (!settings->reading.output)
         return serve(settings, source, page);
     TRY(error_wrap(page_write(&reading.output, source, page), "%s", reading.name));
@@ -102,7 +106,8 @@ const struct command view_command = {
     .max_operands = 1,
     .settings_size = sizeof(struct settings),
     .groups = (const struct option_group[]){{"Options", options, 0},
-                                            READING_GROUPS(struct settings, reading),
+                                            ANNOTATING_GROUP(struct settings, annotating),
+READING_GROUPS(struct settings, reading),
                                             {0}},
     .examples =
         (const struct example[]){

@@ -133,6 +133,8 @@ struct error *pack_profile(struct packet *packet, struct page_source source,
     TRY(pack_series(&packing));
     TRY(pack_histograms(&packing));
     TRY(pack_faults(&packing));
+    if (options.annotator && !options.is_served)
+        pack_annotations(&packing, options.annotator);
     pack_notes(&packing);
     return NULL;
 }

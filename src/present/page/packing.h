@@ -30,6 +30,9 @@ MUST_USE struct error *pack_profile(struct packet *packet, struct page_source so
 // Goes into the packet of the later profile.
 void pack_difference(struct packet *packet, const struct difference *difference);
 
+void pack_annotation(struct packet *packet, const char *key, struct annotator *annotator,
+                     const struct study *study, function_id function);
+
 // Tells the reader what the page leaves out.
 void packing_omit(struct packing *packing, const char *remedy, const char *format, ...) PRINTF(3);
 void pack_note(struct packet *packet, const char *text, const char *remedy);
@@ -47,3 +50,4 @@ MUST_USE struct error *pack_events(struct packing *packing); // spans and links
 MUST_USE struct error *pack_series(struct packing *packing);
 MUST_USE struct error *pack_histograms(struct packing *packing);
 MUST_USE struct error *pack_faults(struct packing *packing);
+void pack_annotations(struct packing *packing, struct annotator *annotator);

@@ -1,6 +1,7 @@
 // The web page of a profile: web/viewer/, with the profile's data inside it.
 #pragma once
 
+#include "analyse/annotation.h"
 #include "analyse/difference.h"
 #include "base/output.h"
 
@@ -16,7 +17,7 @@ struct page_options {
     // About the most samples that the page holds one by one; 0 for PAGE_USUAL_DETAIL. More are
     // added up in slices of time. Stacks, spans and series are bounded in proportion.
     size_t detail;
-    bool with_source; // add source text and machine code from this machine's files
+    struct annotator *annotator; // for source text and machine code; NULL leaves them out
     bool is_served;   // the page may ask present/page/server.h for what it lacks
 };
 

@@ -23,6 +23,7 @@ DEFINE_LIBRARY(http, "libmicrohttpd.so.12", "libmicrohttpd12", HTTP_FUNCTIONS);
 struct page_server {
     struct page_source source;
     struct page_options options;
+    struct study study; // made when the first annotation is asked for
     struct output page;
     struct buffer root; // "/TOKEN/"
     char *url;
@@ -80,12 +81,26 @@ static struct error *answer_part(struct page_server *server, struct MHD_Connecti
     return pack_profile(packet, server->source, server->options, &part);
 }
 
+static struct error *answer_annotation(struct page_server *server,
+                                       struct MHD_Connection *connection, struct packet *packet)
+{
+    uint64_t function;
+    TRY(read_argument(connection, "function", &function));
+    if (function >= server->source.profile->functions.count)
+        return error_create("there is no such function");
+    if (!server->study.profile)
+        TRY(study_init(&server->study, server->source.profile, server->source.selection));
+    pack_annotation(packet, "annotation", server->options.annotator, &server->study, function);
+    return NULL;
+}
+
 static const struct route {
     const char *path;
     struct error *(*answer)(struct page_server *server, struct MHD_Connection *connection,
                             struct packet *packet);
 } routes[] = {
     {"part", answer_part},
+    {"annotation", answer_annotation},
 };
 
 static enum MHD_Result follow(const struct route *route, struct page_server *server,
@@ -199,6 +214,7 @@ void page_server_destroy(struct page_server *server)
         return;
     if (server->daemon)
         http.MHD_stop_daemon(server->daemon);
+    study_deinit(&server->study);
     output_deinit(&server->page);
     buffer_deinit(&server->root);
     free(server->url);

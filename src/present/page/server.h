@@ -9,7 +9,7 @@
 struct page_server;
 
 // Answers from a thread of its own, which has the profile to itself until the server is destroyed.
-// Port 0 takes a free one.
+// It needs a selection and an annotator. Port 0 takes a free one.
 MUST_USE struct error *page_server_create(struct page_source source, struct page_options options,
                                           uint16_t port, struct page_server **server);
 void page_server_destroy(struct page_server *server);

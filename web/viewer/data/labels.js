@@ -21,6 +21,7 @@ export class Labels {
 
   /** @param {Recording[]} recordings */
   constructor(recordings) {
+    this.isDifference = recordings.length > 1;
     const module = recordings[0].modules[0];
     /** @type {Label[]} */
     this.all = [{ name: "all", fullName: "all", module, moduleLabel: 0, file: "", isMarker: true }];
@@ -35,10 +36,12 @@ export class Labels {
   }
 
   /**
+   * Only a difference merges namesakes, as it has nothing else to go by.
    * @param {string} key
    * @param {Label} label
    */
   #intern(key, label) {
+    if (!this.isDifference) return this.all.push(label) - 1;
     let id = this.#byKey.get(key);
     if (id === undefined) this.#byKey.set(key, (id = this.all.push(label) - 1));
     return id;

@@ -5,13 +5,16 @@ import { placeCosts } from "./costs.js";
 /** @import { Recording } from "./recording.js" */
 
 /**
- * @typedef {object} Annotation What src/present/page/annotations.c writes.
- * @property {{file: string, line: number, text: string}[]} lines
- * @property {{address: string, text: string, file: string, line: number, frames: number[]}[]} instructions
- * @property {string} remark What is missing, and why.
+ * @typedef {{file: string, line: number, text: string}} Line
+ * @typedef {Line & {address: string, inlined: string, frames: number[]}} Instruction
+ * @typedef {{lines: Line[], instructions: Instruction[], remarks: string[]}} Annotation
+ */
+
+/**
  * @typedef {object} Entry
  * @property {string} place A line number or an address; "" in a heading.
  * @property {string} text
+ * @property {string} [inlined] The function that an instruction came from.
  * @property {string} file
  * @property {number} line
  * @property {number} self
@@ -79,7 +82,8 @@ export function listLines(recording, weights, labelOf, label, annotation) {
   addCosts(recording, weights, byFrame);
 
   const shown = [...entries.values()].filter((entry) => entry.total || shownAnyway.has(entry));
-  shown.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
+  const files = [...new Set(shown.map((entry) => entry.file))];
+  shown.sort((a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line);
   return shown.some((entry) => entry.line) ? withHeadings(shown) : [];
 }
 
@@ -91,8 +95,8 @@ export function listLines(recording, weights, labelOf, label, annotation) {
 export function listInstructions(recording, weights, annotation) {
   /** @type {EntriesByFrame} */
   const byFrame = new Map();
-  const entries = (annotation?.instructions ?? []).map(({ address, text, file, line, frames }) => {
-    const entry = { place: address, text, file, line, self: 0, total: 0 };
+  const entries = (annotation?.instructions ?? []).map(({ address, text, file, line, inlined, frames }) => {
+    const entry = { place: address, text, inlined, file, line, self: 0, total: 0 };
     for (const frame of frames) byFrame.set(frame, { places: [entry], own: entry });
     return entry;
   });

@@ -205,8 +205,8 @@ export class Recording {
     /** @type {Note[]} */
     this.losses = header.losses;
     this.difference = readDifference(packet);
-    /** @type {Record<number, Annotation | undefined>} By function. */
-    this.annotations = header.annotations ?? {};
+    /** @type {Record<number, Annotation | undefined> | undefined} By function. */
+    this.annotations = header.annotations;
 
     const code = readCode(packet);
     this.functions = code.functions;

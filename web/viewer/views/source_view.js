@@ -56,11 +56,11 @@ export class SourceView {
   /** @param {number} id A function's. */
   #annotationOf(id) {
     const { server, whole, store } = this.app;
-    if (!server) return whole.annotations[id];
+    if (!server) return whole.annotations?.[id];
     if (!this.#annotations.has(id)) {
       this.#annotations.set(id, undefined);
       void server.get(`annotation?function=${id}`).then((packet) => {
-        this.#annotations.set(id, packet?.header.annotations[id]);
+        this.#annotations.set(id, packet?.header.annotation);
         store.notify();
       });
     }
@@ -75,7 +75,7 @@ export class SourceView {
   #listInstructions = cached(listInstructions);
 
   update() {
-    const { analysis, state, labels, server } = this.app;
+    const { analysis, state, labels } = this.app;
     const labelOf = analysis.labels.ofFunctions[0];
     const weights = this.#weights(analysis.stackWeights, analysis.exact.tree.nodeOf[0]);
     const id = labelOf.indexOf(state.selected);
@@ -87,12 +87,19 @@ export class SourceView {
       "Address",
       this.#listInstructions(analysis.recording, weights, annotation),
     );
-    const hint = server
-      ? server.failure
-      : "A page saved with --with-source has its text and machine code.";
-    const problem = lines.length ? "" : "The recording has no line numbers for it.";
-    const remarks = [problem, annotation?.remark ?? hint].filter(Boolean).join(" ");
-    fill(this.#caption, el("b", {}, labels[state.selected].name), " ", remarks);
+    const remarks = [
+      ...(lines.length ? [] : ["no line numbers were recorded for it"]),
+      ...(annotation?.remarks ?? [this.#whyNoAnnotation()]),
+    ];
+    fill(this.#caption, el("b", {}, labels[state.selected].name), " ", remarks.filter(Boolean).join("; "));
+  }
+
+  #whyNoAnnotation() {
+    const { server, whole } = this.app;
+    if (server) return server.failure;
+    return whole.annotations
+      ? "a saved page has the code of the costliest functions; sonde view serves that of all"
+      : "save the page with --with-source to have source text and machine code in it";
   }
 
   /**
@@ -115,7 +122,7 @@ export class SourceView {
       {
         title: "",
         width: "minmax(max-content, 1fr)",
-        cell: (entry) => el("div", entry.place ? "code" : "file", entry.text),
+        cell: (entry) => el("div", entry.place ? "code" : "file", entry.text, entry.inlined && el("span", "muted", `  # ${entry.inlined}`)),
       },
     ];
     table.element.hidden = !entries.length;
