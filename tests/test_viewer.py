@@ -120,8 +120,9 @@ def test_line_costs_need_no_source(page):
     assert page.rows() == [
         (0, 0, "", "app.c"),
         (100 * MS, 100 * MS, "11", ""),
-        (0, 300 * MS, "12", ""),
-    ]
+        (0, 300 * MS, "12", "")]
+    page.press("n", "n")
+    assert page.text("#view [aria-selected=true]") == "100 ms 25.0% 100 ms 25.0% 11"
 
 
 def test_search_counts_each_stack_once(page):

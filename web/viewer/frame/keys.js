@@ -15,6 +15,7 @@ const OTHER_CONTROLS = [
   ["1 to 9", "Choose a view"],
   ["Arrows", "Move; in the call tree, open and close"],
   ["*", "In the call tree, open all below"],
+  ["n", "In the source, the next costliest line or instruction"],
   ["Enter, double click", "Zoom to the box, or open the row"],
   ["+ − 0, Ctrl+wheel", "Zoom in, out, and all the way out"],
   ["Drag", "Pan a graph; select a range of the timeline"],

@@ -10,6 +10,11 @@ import { costColumn } from "./cells.js";
 /** @import { Annotation, Entry } from "../data/listing.js" */
 /** @import { TableColumn } from "../widgets/table.js" */
 
+/** @param {Entry[]} entries */
+function byCost(entries) {
+  return entries.toSorted((a, b) => b.total - a.total);
+}
+
 export class SourceView {
   /** @type {Entry | undefined} Rows of its line are marked in both tables. */
   #cursor;
@@ -30,18 +35,20 @@ export class SourceView {
   #createTable() {
     return new Table({
       isSelected: (entry) => this.#isAtCursor(entry),
-      select: (entry) => {
-        this.#cursor = entry;
-        for (const table of [this.#lines, this.#instructions]) {
-          if (!table.rows.includes(entry))
-            table.reveal(
-              table.rows.findIndex((row) => this.#isAtCursor(row)),
-              true,
-            );
-          table.draw();
-        }
-      },
+      isCursor: (entry) => entry === this.#cursor,
+      select: (entry) => this.#moveCursor(entry),
     });
+  }
+
+  /** @param {Entry} entry */
+  #moveCursor(entry) {
+    this.#cursor = entry;
+    for (const table of [this.#lines, this.#instructions]) {
+      const counterparts = table.rows.filter((row) => this.#isAtCursor(row));
+      const shown = counterparts.includes(entry) ? entry : byCost(counterparts)[0];
+      table.reveal(table.rows.indexOf(shown), shown !== entry);
+      table.draw();
+    }
   }
 
   /** @param {Entry} entry */
@@ -88,6 +95,7 @@ export class SourceView {
       this.#listInstructions(analysis.recording, weights, annotation),
     );
     const remarks = [
+      "shares are of its total",
       ...(lines.length ? [] : ["no line numbers were recorded for it"]),
       ...(annotation?.remarks ?? [this.#whyNoAnnotation()]),
     ];
@@ -109,10 +117,11 @@ export class SourceView {
    */
   #show(table, title, entries) {
     const isNew = entries !== table.rows;
+    const whole = this.app.analysis.byLabel.total[this.app.state.selected];
     /** @type {TableColumn<Entry>[]} */
     const columns = [
-      costColumn(this.app, "Self", (entry) => entry.self),
-      costColumn(this.app, "Total", (entry) => entry.total),
+      costColumn(this.app, "Self", (entry) => entry.self, whole),
+      costColumn(this.app, "Total", (entry) => entry.total, whole),
       {
         title,
         width: title === "Line" ? "56px" : "84px",
@@ -130,15 +139,20 @@ export class SourceView {
       columns.map((column) => ({ ...column, key: undefined })),
       entries,
     );
-    const hottest = entries.reduce(
-      (best, { total }, i) => (total > entries[best].total ? i : best),
-      0,
-    );
-    if (isNew) table.reveal(hottest, true);
+    if (isNew) table.reveal(entries.indexOf(byCost(entries)[0]), true);
   }
 
   /** @param {string} key */
   onKey(key) {
-    return this.#lines.onKey(key);
+    const { rows } = this.#instructions;
+    const isInCode = !this.#lines.rows.length || rows.some((row) => row === this.#cursor);
+    const table = isInCode ? this.#instructions : this.#lines;
+    if (key !== "n") return table.onKey(key);
+    const costly = byCost(table.rows.filter((row) => row.total));
+    const next = costly[costly.findIndex((row) => row === this.#cursor) + 1] ?? costly[0];
+    if (!next) return true;
+    table.reveal(table.rows.indexOf(next), true);
+    this.#moveCursor(next);
+    return true;
   }
 }

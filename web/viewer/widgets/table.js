@@ -18,6 +18,7 @@ const TABLE_ROW_HEIGHT = 22;
  * @template Row
  * @typedef {object} RowActions
  * @property {(row: Row) => boolean} isSelected
+ * @property {(row: Row) => boolean} [isCursor] Where keys move from, if several are selected.
  * @property {(row: Row) => void} select
  * @property {(row: Row) => void} [open]
  */
@@ -122,7 +123,7 @@ export class Table {
 
   /** @param {string} key */
   onKey(key) {
-    const at = this.rows.findIndex(this.actions.isSelected);
+    const at = this.rows.findIndex(this.actions.isCursor ?? this.actions.isSelected);
     const page = Math.floor(this.element.clientHeight / TABLE_ROW_HEIGHT) - 2;
     /** @type {Record<string, number>} */
     const steps = {
