@@ -1,6 +1,7 @@
 """`sonde view` as a command and as a server."""
 
 import http.client
+import os
 import re
 import socket
 from pathlib import Path
@@ -88,6 +89,13 @@ def test_the_token_stays_off_the_browsers_command_line(sonde, tmp_path):
         assert server.url in launcher.read_text()
         assert launcher.stat().st_mode & 0o077 == 0
     assert not launcher.exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+def test_sudo_starts_no_browser(sonde):
+    with serving(sonde, env={"BROWSER": "/bin/true", "SUDO_UID": "1000"}) as server:
+        pass
+    assert "would run as root; open that address yourself" in server.said
 
 
 def test_a_failure_leaves_no_page(sonde, tmp_path):

@@ -120,7 +120,8 @@ def test_line_costs_need_no_source(page):
     assert page.rows() == [
         (0, 0, "", "app.c"),
         (100 * MS, 100 * MS, "11", ""),
-        (0, 300 * MS, "12", "")]
+        (0, 300 * MS, "12", ""),
+    ]
     page.press("n", "n")
     assert page.text("#view [aria-selected=true]") == "100 ms 25.0% 100 ms 25.0% 11"
 
@@ -228,7 +229,9 @@ def test_findings_come_first(browser, known, tmp_path):  # noqa: F811
     start, data, end = re.split(r'(?<=id="profile">)([^<]*)', known.read_text())
     finding = b'"findings":[{"id":"cpu-bound","evidence":"all <b>busy","next":"sonde stat"}],'
     packet = zlib.decompress(b64decode(data), -15).replace(b'"report":{', b'"report":{' + finding)
-    (tmp_path / "page.html").write_text(start + b64encode(zlib.compress(packet, wbits=-15)).decode() + end)
+    (tmp_path / "page.html").write_text(
+        start + b64encode(zlib.compress(packet, wbits=-15)).decode() + end
+    )
     page = Page(browser, tmp_path / "page.html")
     assert page.text("#alerts").startswith("cpu-bound all <b>busy")
     page.click("#alerts button", "Details")

@@ -75,10 +75,11 @@ def test_callers_and_callees(sonde, browser, random):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_slices_are_exact_at_their_edges(sonde, browser, random, metric):
-    saved = save(sonde, "--detail", 12000, random)
+    later = ["--time", "0.0123,"]
+    saved = save(sonde, "--detail", 12000, *later, random)
     page = Page(browser, saved, metric=metric)
     assert "added up in slices" in page.text("#alerts")
-    assert page.functions() == reported(sonde, metric, random)
+    assert page.functions() == reported(sonde, metric, *later, random)
     page.moment(0.3).click_and_hold().perform()
     page.moment(0.5).release().perform()
     edges = wait_until(lambda: re.search(r"range=(\d+)_(\d+)", browser.current_url)).groups()
@@ -149,16 +150,17 @@ def test_a_difference(sonde, browser, tmp_path):
     sonde("diff", "-o", "diff.html", "a.folded", "b.folded")
     page = Page(browser, tmp_path / "diff.html")
     assert page.text("#title") == "a.folded → b.folded"
-    assert "3 functions changed by more than noise" in page.text("#alerts")
+    assert "4 functions changed by more than noise" in page.text("#alerts")
     assert page.tooltip(page.box(0.2, 2)) == "slower Total 10,000 → 20,000 (+100.0%)"
     assert page.tooltip(page.box(0.9, 2)) == "gone Total 5,000 → 0 (vanished)"
     page.open("Functions")
-    assert [(row[5], *row[:2]) for row in page.rows()] == [
-        ("slower", 10000, "grew"),
-        ("gone", -5000, "vanished"),
-        ("new", 4000, "appeared"),
-        ("same", 20, "within noise"),
-        ("main", 0, "in its callees"),
-    ]
+    assert page.rows()[0][5] == "slower"
+    assert {row[5]: row[:3] for row in page.rows()} == {
+        "slower": (10000, "grew", 10000),
+        "gone": (-5000, "vanished", -5000),
+        "new": (4000, "appeared", 4000),
+        "main": (0, "grew", 9020),
+        "same": (20, "within noise", 20),
+    }
     for tab in page.all("#tabs button"):
         tab.click()

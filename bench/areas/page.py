@@ -1,6 +1,7 @@
 """The web page against speedscope, in headless Chromium, on a million samples.
 
 Each viewer opens a file that was written beforehand, the way its own command would have it.
+The browser has no GPU, so speedscope's WebGL and sonde's canvas are both drawn in software.
 """
 
 import base64
@@ -103,8 +104,8 @@ def time_writing(bench: Bench, title: str, recording: Path, runs: int = 5) -> st
 
 
 def wrap_for_speedscope(recording: Path) -> Path:
-    export = [SONDE, "export", "--format", "speedscope", recording]
-    text = base64.b64encode(subprocess.check_output(export)).decode()  # type: ignore[arg-type]
+    export: list[str | Path] = [SONDE, "export", "--format", "speedscope", recording]
+    text = base64.b64encode(subprocess.check_output(export)).decode()
     script = recording.with_suffix(".js")
     script.write_text(f'speedscope.loadFileFromBase64("a.speedscope.json", {json.dumps(text)})')
     return script
@@ -135,6 +136,6 @@ def run(bench: Bench) -> None:
         bench.compare("Ten million samples, to the first picture", race, PICTURE)
     finally:
         driver.quit()
-    compiling = ["g++", "-O2", "-c", workload("templates.cc"), "-o", "/dev/null"]
+    compiling: list[str | Path] = ["g++", "-O2", "-c", workload("templates.cc"), "-o", "/dev/null"]
     Command([SONDE, "record", "-o", "compiler.sonde", "--", *compiling])()
     time_writing(bench, "a run of g++", Path("compiler.sonde").resolve())

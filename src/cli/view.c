@@ -107,7 +107,7 @@ const struct command view_command = {
     .settings_size = sizeof(struct settings),
     .groups = (const struct option_group[]){{"Options", options, 0},
                                             ANNOTATING_GROUP(struct settings, annotating),
-READING_GROUPS(struct settings, reading),
+                                            READING_GROUPS(struct settings, reading),
                                             {0}},
     .examples =
         (const struct example[]){

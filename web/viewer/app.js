@@ -70,18 +70,19 @@ export class App {
    */
   check(state) {
     const isLabel = (/** @type {number} */ label) => label > 0 && label < this.labels.length;
+    const isFilter = (/** @type {number} */ label) => this.canFilterStacks && isLabel(label);
     const times = (/** @type {number[]} */ range) =>
       this.hasTimeline && this.whole.duration && range[0] < range[1] ? range : [];
     return {
       ...state,
       theme: ["light", "dark"].includes(state.theme) ? state.theme : "",
-      range: times(state.range),
+      range: this.#snapped(times(state.range)),
       window: times(state.window),
       tracks: state.tracks.filter((track) => this.hasTimeline && track in this.whole.tracks),
-      focus: isLabel(state.focus) ? state.focus : 0,
+      focus: isFilter(state.focus) ? state.focus : 0,
       selected: isLabel(state.selected) ? state.selected : 0,
-      hidden: state.hidden.filter(isLabel),
-      dropped: state.dropped.filter(isLabel),
+      hidden: state.hidden.filter(isFilter),
+      dropped: state.dropped.filter(isFilter),
     };
   }
 
@@ -110,15 +111,20 @@ export class App {
   }
 
   /**
-   * Where samples were added up in slices, the range grows to whole ones, so that it stays exact.
-   * @param {Range} range
+   * Where samples were added up in slices, a range grows to whole ones, so that it stays exact.
+   * @param {number[]} range
    */
-  selectRange({ from, until }) {
+  #snapped([from, until]) {
     const step = (this.server ? 0 : this.whole.slice) || 1;
-    from = Math.max(Math.floor(from / step) * step, 0);
-    until = Math.min(Math.ceil(until / step) * step, this.allTime.until);
-    const isPart = from < until && until - from < this.allTime.until;
-    this.store.set({ range: isPart ? [from, until] : [] });
+    const first = this.whole.firstSlice;
+    from = Math.max(first + Math.floor((from - first) / step) * step, 0);
+    until = Math.min(first + Math.ceil((until - first) / step) * step, this.allTime.until);
+    return from < until && until - from < this.allTime.until ? [from, until] : [];
+  }
+
+  /** @param {Range} range */
+  selectRange({ from, until }) {
+    this.store.set({ range: this.#snapped([from, until]) });
   }
 
   focus() {

@@ -95,8 +95,9 @@ static void pack_remarks(struct packet *packet, const struct profile *profile,
 {
     json_begin_array(&packet->json, "remarks");
     FOR_EACH (file, &annotation->files) {
-        const char *trouble = file->is_newer ? "is newer than the recording, so lines may have moved"
-                                             : file->source->obstacle;
+        const char *trouble = file->is_newer
+                                  ? "is newer than the recording, so lines may have moved"
+                                  : file->source->obstacle;
         AUTO_FREE char *remark =
             trouble ? string_format("%s %s", profile_text(profile, file->path), trouble) : NULL;
         if (remark && file->path)

@@ -59,6 +59,8 @@ static int start_detached(char *const *arguments)
 
 struct error *browser_open(const char *url, char **launcher)
 {
+    if (geteuid() == 0 && variable("SUDO_UID"))
+        return error_create("under sudo, the browser would run as root");
     TRY(write_launcher(url, launcher));
     const char *program = variable("BROWSER") ?: "xdg-open";
     errno = start_detached((char *const[]){(char *)program, *launcher, NULL});

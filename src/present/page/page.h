@@ -18,7 +18,7 @@ struct page_options {
     // added up in slices of time. Stacks, spans and series are bounded in proportion.
     size_t detail;
     struct annotator *annotator; // for source text and machine code; NULL leaves them out
-    bool is_served;   // the page may ask present/page/server.h for what it lacks
+    bool is_served;              // the page may ask present/page/server.h for what it lacks
 };
 
 // These add a whole HTML file to the output, which the caller finishes. They may add rows to a

@@ -43,6 +43,5 @@ void pack_difference(struct packet *packet, const struct difference *difference)
     PACKET_COLUMN(packet, "after", COLUMN_PLAIN, functions, row->after);
     PACKET_COLUMN(packet, "verdict", COLUMN_PLAIN, functions,
                   packet_string(packet, verdict_name(row->verdict)));
-    PACKET_COLUMN(packet, "totalIsReal", COLUMN_PLAIN, functions, row->total.is_real);
     json_end_object(json);
 }

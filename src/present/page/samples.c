@@ -190,6 +190,8 @@ struct error *pack_samples(struct packing *packing)
     if (sampling.activity.slice)
         pack_cells(packing, "activity", &sampling.activity);
     json_integer(&packing->packet->json, "slice", (int64_t)sampling.samples.slice);
+    json_integer(&packing->packet->json, "firstSlice",
+                 (int64_t)(packing->window.start - packing->origin));
     pack_stacks(packing->packet, &sampling.stacks);
     tell_of_slices(packing, sampling.samples.slice);
     tell_of_short_stacks(packing, &sampling.stacks);

@@ -205,8 +205,9 @@ export class Analysis {
     return this.matches && this.#matched(this.shown, this.matches);
   }
 
-  #matchedInAll = cached((/** @type {Weighed} */ { tree, costs }, /** @type {Uint8Array} */ matches) =>
-    tree.outermost(matches).reduce((cost, node) => cost + costs.total[node], 0),
+  #matchedInAll = cached(
+    (/** @type {Weighed} */ { tree, costs }, /** @type {Uint8Array} */ matches) =>
+      tree.outermost(matches).reduce((cost, node) => cost + costs.total[node], 0),
   );
 
   /** The cost of the stacks that hold a match. */

@@ -8,7 +8,16 @@ import { ALL_TIME, stackWeights } from "./weights.js";
 /** @import { Metric, Recording } from "./recording.js" */
 /** @import { Costs, Tree } from "./tree.js" */
 
-/** @typedef {{text: string, isNoise: boolean}} Verdict */
+/** @typedef {{text: string, isNoise: boolean, rank: number}} Verdict */
+
+/**
+ * @param {string} word
+ * @param {number} rank
+ * @returns {Verdict}
+ */
+function verdictOf(word, rank) {
+  return { text: word === "same" ? "within noise" : word, isNoise: word === "same", rank };
+}
 
 export class Baseline {
   /** @type {Map<number, Verdict>} */
@@ -25,10 +34,9 @@ export class Baseline {
     const [after, before] = labels.ofFunctions;
     difference?.verdict.forEach((verdict, i) => {
       const label = difference.after[i] ? after[difference.after[i]] : before[difference.before[i]];
-      const isNoise = verdict === "same" && !difference.totalIsReal[i];
-      const text = verdict !== "same" ? verdict : isNoise ? "within noise" : "in its callees";
-      this.#verdicts.set(label, { text, isNoise });
+      this.#verdicts.set(label, verdictOf(verdict, i));
     });
+    if (difference) this.#verdicts.set(0, verdictOf(difference.totalVerdict, 0));
   }
 
   /**

@@ -95,11 +95,13 @@ export function listLines(recording, weights, labelOf, label, annotation) {
 export function listInstructions(recording, weights, annotation) {
   /** @type {EntriesByFrame} */
   const byFrame = new Map();
-  const entries = (annotation?.instructions ?? []).map(({ address, text, file, line, inlined, frames }) => {
-    const entry = { place: address, text, inlined, file, line, self: 0, total: 0 };
-    for (const frame of frames) byFrame.set(frame, { places: [entry], own: entry });
-    return entry;
-  });
+  const entries = (annotation?.instructions ?? []).map(
+    ({ address, text, file, line, inlined, frames }) => {
+      const entry = { place: address, text, inlined, file, line, self: 0, total: 0 };
+      for (const frame of frames) byFrame.set(frame, { places: [entry], own: entry });
+      return entry;
+    },
+  );
   if (entries.length) addCosts(recording, weights, byFrame);
   return entries;
 }

@@ -148,6 +148,7 @@ function readArcs(packet, metrics) {
 
 /**
  * What `sonde diff` concludes, with a row for each function: its IDs on either side, or 0.
+ * Real changes come first.
  * @param {Packet} packet
  */
 function readDifference(packet) {
@@ -161,7 +162,6 @@ function readDifference(packet) {
     before: packet.ids(difference.before),
     after: packet.ids(difference.after),
     verdict: packet.texts(difference.verdict),
-    totalIsReal: packet.ids(difference.totalIsReal),
   };
 }
 
@@ -182,6 +182,8 @@ export class Recording {
     this.duration = header.duration;
     /** @type {number} The width of the slices of time that samples were added up in, or 0. */
     this.slice = header.slice;
+    /** @type {number} Where they start. */
+    this.firstSlice = header.firstSlice;
     /** @type {Range | undefined} Set if only this part is here. */
     this.part = header.part;
     /** @type {boolean} Whether a shorter range of time would come in more detail. */

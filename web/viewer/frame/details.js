@@ -33,10 +33,10 @@ function list(app, title, all, most, spell = (cost) => formatShare(cost, app.ana
 function overview(app) {
   const { ranking, matches, baseline, metric } = app.analysis;
   const listed = matches ? ranking.filter(({ label }) => matches[label]) : ranking;
-  if (baseline)
-    return [
-      list(app, "Largest changes in self", listed, MOST_HOT, (cost) => formatChange(cost, metric)),
-    ];
+  if (baseline) {
+    const real = listed.filter(({ label }) => !app.analysis.verdictOf(label)?.isNoise);
+    return [list(app, "Changes in self", real, MOST_HOT, (cost) => formatChange(cost, metric))];
+  }
   return [list(app, matches ? "Matches, by self" : "Hottest, by self", listed, MOST_HOT)];
 }
 

@@ -71,7 +71,8 @@ function binByHolder(facts, metric, { window, width, tracks }, holders, stackCou
   }
   return tracks.map((_, holder) => {
     const bins = heights.subarray(holder * stride, holder * stride + width);
-    for (let bin = 0, level = 0; bin < width; bin++) bins[bin] += level += rises[holder * stride + bin];
+    for (let bin = 0, level = 0; bin < width; bin++)
+      bins[bin] += level += rises[holder * stride + bin];
     return bins;
   });
 }
@@ -87,7 +88,7 @@ function binByHolder(facts, metric, { window, width, tracks }, holders, stackCou
 export function binSamples(recording, facts, metric, binning, stackCounts) {
   const holders = holdersOf(recording, binning.tracks);
   const bins = binByHolder(facts, metric, binning, holders, stackCounts);
-  for (let i = bins.length; i--; ) {
+  for (let i = bins.length; i--;) {
     const track = binning.tracks[i];
     const above = track ? bins[holders[recording.tracks[track].parent]] : undefined;
     above?.forEach((_, bin) => (above[bin] += bins[i][bin]));

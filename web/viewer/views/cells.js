@@ -38,13 +38,14 @@ export function costColumn({ analysis }, title, costOf, whole = analysis.total) 
  * @template Row
  * @param {App} app
  * @param {string} title
- * @param {(row: Row) => [before: number, after: number]} sidesOf
+ * @param {(row: Row) => [before: number, after: number, label: number]} sidesOf
  * @returns {TableColumn<Row>}
  */
 export function changeColumn({ analysis }, title, sidesOf) {
   const cell = (/** @type {Row} */ row) => {
-    const [before, after] = sidesOf(row);
-    const className = `cost change ${after > before ? "grew" : "shrank"}`;
+    const [before, after, label] = sidesOf(row);
+    const direction = after > before ? "grew" : "shrank";
+    const className = `cost change ${analysis.verdictOf(label)?.isNoise ? "muted" : direction}`;
     const element = el("div", { className, title: formatExact(after - before, analysis.metric) });
     if (before === after) return element;
     element.append(
@@ -53,7 +54,7 @@ export function changeColumn({ analysis }, title, sidesOf) {
     );
     return element;
   };
-  const key = (/** @type {Row} */ row) => Math.abs(sidesOf(row).reduce((a, b) => a - b));
+  const key = (/** @type {Row} */ row) => Math.abs(sidesOf(row)[1] - sidesOf(row)[0]);
   return { title, width: "160px", isNumber: true, key, cell };
 }
 

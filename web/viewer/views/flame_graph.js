@@ -124,7 +124,12 @@ export class FlameGraph {
     const matched = byNode ? branch.sumOf(byNode) : 0;
     if (matched <= 0) return;
     this.surface.context.fillStyle = palette.theme.found;
-    this.surface.context.fillRect(left, y + ROW_HEIGHT - 3, Math.max(((right - left - 1) * matched) / branch.total, 1), 2);
+    this.surface.context.fillRect(
+      left,
+      y + ROW_HEIGHT - 3,
+      Math.max(((right - left - 1) * matched) / branch.total, 1),
+      2,
+    );
   }
 
   draw() {
@@ -178,7 +183,10 @@ export class FlameGraph {
     const content = describe(app, label, [
       ["Total", app.analysis.baseline ? changeText(app, before, total) : costText(app, total)],
       !app.analysis.baseline && self && ["Self", costText(app, self)],
-      app.analysis.verdictOf(label)?.isNoise && ["", "The function's change is within noise."],
+      app.analysis.verdictOf(label)?.isNoise && [
+        "",
+        "Its change, over all stacks, is within noise.",
+      ],
     ]);
     showTooltip(event, ...content);
   }

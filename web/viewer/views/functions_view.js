@@ -37,17 +37,17 @@ function changeColumns(app, before, isNarrow) {
   const { analysis } = app;
   const { self, total } = analysis.byLabel;
   /** @type {TableColumn<number>} */
-  const selfChange = changeColumn(app, "Self change", (id) => [before.self[id], self[id]]);
+  const selfChange = changeColumn(app, "Self change", (id) => [before.self[id], self[id], id]);
   if (isNarrow) return [selfChange];
   return [
     selfChange,
     {
       title: "Verdict",
       width: "110px",
-      key: (id) => analysis.verdictOf(id)?.text ?? "",
+      key: (id) => analysis.verdictOf(id)?.rank ?? -Math.abs(self[id] - before.self[id]),
       cell: (id) => el("div", "muted", analysis.verdictOf(id)?.text ?? ""),
     },
-    changeColumn(app, "Total change", (id) => [before.total[id], total[id]]),
+    changeColumn(app, "Total change", (id) => [before.total[id], total[id], id]),
     costColumn(app, "Self before", (id) => before.self[id], before.total[0]),
     costColumn(app, "Self after", (id) => self[id]),
   ];
@@ -86,7 +86,7 @@ export function functionsView(app, isNarrow = false) {
       select: (label) => app.select(label),
       open: (selected) => app.store.set({ selected, view: isNarrow ? "source" : "callers" }),
     },
-    analysis.baseline ? "Self change" : "Self",
+    !analysis.baseline ? "Self" : isNarrow ? "Self change" : "Verdict",
   );
   const rows = cached(listedLabels);
   const reveal = cached((/** @type {number} */ label) =>

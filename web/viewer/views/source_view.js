@@ -99,7 +99,12 @@ export class SourceView {
       ...(lines.length ? [] : ["no line numbers were recorded for it"]),
       ...(annotation?.remarks ?? [this.#whyNoAnnotation()]),
     ];
-    fill(this.#caption, el("b", {}, labels[state.selected].name), " ", remarks.filter(Boolean).join("; "));
+    fill(
+      this.#caption,
+      el("b", {}, labels[state.selected].name),
+      " ",
+      remarks.filter(Boolean).join("; "),
+    );
   }
 
   #whyNoAnnotation() {
@@ -131,7 +136,13 @@ export class SourceView {
       {
         title: "",
         width: "minmax(max-content, 1fr)",
-        cell: (entry) => el("div", entry.place ? "code" : "file", entry.text, entry.inlined && el("span", "muted", `  # ${entry.inlined}`)),
+        cell: (entry) =>
+          el(
+            "div",
+            entry.place ? "code" : "file",
+            entry.text,
+            entry.inlined && el("span", "muted", `  # ${entry.inlined}`),
+          ),
       },
     ];
     table.element.hidden = !entries.length;

@@ -124,7 +124,7 @@ export class TreeView {
     const columns = [
       costColumn(app, "Total", (branch) => branch.total),
       app.analysis.baseline
-        ? changeColumn(app, "Change", (branch) => [branch.before, branch.total])
+        ? changeColumn(app, "Change", (branch) => [branch.before, branch.total, branch.label])
         : costColumn(app, "Self", (branch) => branch.self),
       {
         title: app.state.inverted ? "Function, then its callers" : "Function, then its callees",

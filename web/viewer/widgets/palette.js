@@ -17,7 +17,7 @@ const THEME_COLOURS = /** @type {const} */ ([
 ]);
 
 /** Modules get these in the order of their cost. Red is kept for the kernel. */
-const MODULE_HUES = [85, 235, 150, 305, 190, 340, 120, 270];
+const MODULE_HUES = [80, 235, 150, 305, 190, 340, 120, 270];
 const KIND_HUES = { user: undefined, kernel: 35, generated: 140, gpu: 290 };
 
 /** @param {string} text */
@@ -47,7 +47,7 @@ export class Palette {
    * @param {number} [shade] From 0 to 1, to tell neighbours apart.
    */
   #colour(hue, chroma, shade = 0.5) {
-    const lightness = (this.isDark ? 0.76 : 0.9) - 0.08 * shade;
+    const lightness = (this.isDark ? 0.8 : 0.9) - 0.08 * shade;
     return `oklch(${lightness.toFixed(3)} ${chroma.toFixed(3)} ${hue.toFixed(0)})`;
   }
 
