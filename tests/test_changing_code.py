@@ -79,8 +79,9 @@ def contained(request, compiled, tmp_path):
     if request.param == "chroot":
         return ["chroot", tmp_path / "root", "/inside", "plain"]
     (tmp_path / "new").mkdir()
-    script = 'mount -t tmpfs none new; cp -r root/* new; cd new; pivot_root . usr/lib/debug/old; exec /inside "$@"'
-    (tmp_path / "root/usr/lib/debug/old").mkdir()
+    (tmp_path / "root/old").mkdir()
+    script = """mount -t tmpfs none new; cp -r root/* new; cd new
+        pivot_root . old; exec /inside "$@" """
     return [*CONTAINER, "sh", "-ec", script, "sh", "plain"]
 
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
-from support import needs_perf_events, share, weight, whole_share
+from support import needs, needs_perf_events, share, weight, whole_share
 
+from symbolizing import tool
 from targets import CONTAINER, needs_root, recorded, require_containers, running
 
 pytestmark = needs_perf_events
@@ -64,15 +65,17 @@ def test_another_users_map_is_refused(sonde, jit):
     assert "belongs to another user than its process" in sonde("report").stdout
 
 
-def test_a_fifo_in_place_of_the_map_is_not_opened(sonde, jit):
-    script = f"mkfifo /tmp/perf-$$.map; exec {jit} none"
+@pytest.mark.parametrize("make", ["mkfifo", "echo 10000000 40 wrong >real; ln -s $PWD/real"])
+def test_only_a_regular_file_is_a_map(sonde, jit, make):
+    script = f"{make} /tmp/perf-$$.map; exec {jit} none"
     assert share(record_and_clean_up(sonde, "sh", "-c", script), *NAMELESS) > 0.4
 
 
 def in_container(jit, *words):
     """It has a /tmp of its own, which ends with it."""
     require_containers()
-    script = f'exec 3<{jit}; mount -t tmpfs none /tmp; cd /tmp; cat <&3 >jit; chmod +x jit; exec ./jit "$@"'
+    script = f"""exec 3<{jit}; mount -t tmpfs none /tmp; cd /tmp
+        cat <&3 >jit; chmod +x jit; exec ./jit "$@" """
     return [*CONTAINER, "sh", "-ec", script, "sh", *words]
 
 
@@ -89,3 +92,29 @@ def test_attaching_to_a_container(sonde, jit):
     with running(*in_container(jit, "map", "wait")) as pid:
         sonde("record", "-p", pid, "--duration", 0.5)
     assert share(sonde.stacks(), *OLD) > 0.99
+
+
+@needs("perf")
+@pytest.mark.parametrize("kind", ["map", "dump"])
+def test_perfs_recording_is_named_from_the_files_that_are_left(sonde, jit, tmp_path, kind):
+    pid = int(
+        tool(
+            "perf",
+            "record",
+            "-e",
+            "cpu-clock",
+            "-k",
+            "mono",
+            "--call-graph=dwarf",
+            "-F999",
+            "-N",
+            jit,
+            kind,
+            cwd=tmp_path,
+        )
+    )
+    stacks = sonde.stacks("perf.data")
+    Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
+    # A map has no times, so its last line wins.
+    assert weight(stacks, "new_one") > 100
+    assert (weight(stacks, "old_one") > 100) == (kind == "dump")

@@ -267,3 +267,13 @@ def test_kernel_names_agree_with_the_kernels_list(prefix):
         pytest.skip("the kernel hides its addresses from this user")
     found = symbolize(["kernel"], [address + 1 for address, _ in functions] + [0x1000], prefix)
     assert list(map(names, found)) == [[name.split(".")[0]] for _, name in functions] + [[]]
+
+
+@pytest.mark.parametrize("hashes", ["gnu", "sysv"])
+def test_a_file_with_no_section_headers_has_its_dynamic_symbols(compiled, tmp_path, hashes):
+    whole = compiled("shares.c", "-O2", "-shared", "-fPIC", f"-Wl,--hash-style={hashes}")
+    contents = bytearray(whole.read_bytes())
+    contents[0x28:0x30], contents[0x3C:0x40] = bytes(8), bytes(4)
+    (tmp_path / "bare").write_bytes(contents)
+    for name in ("heavy", "light", "calls_heavy", "calls_light", "work", "main"):
+        assert names(locate(tmp_path / "bare", symbols_of(whole)[name].start)) == [name]

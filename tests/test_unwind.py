@@ -187,4 +187,4 @@ def test_derived_rules_agree_with_the_compilers():
     result = subprocess.run([tool, libc, "10"], capture_output=True, text=True, check=True)
     places, derived, wrong = map(int, result.stdout.split())
     assert derived > 0.9 * places > 10000
-    assert wrong < 0.005 * derived, result.stderr
+    assert wrong < 0.0005 * derived, result.stderr

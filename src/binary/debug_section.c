@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <libdeflate.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
@@ -11,6 +12,7 @@
 #define COMPRESSION_ZSTD 2
 // The most that deflate can do. A claim of more is damage.
 #define MAX_COMPRESSION_RATIO 1032
+#define HUGE_PAGE_SIZE (2 * MIB)
 
 struct packed {
     uint32_t method;
@@ -64,16 +66,33 @@ static bool unpack(struct packed packed, uint8_t *into)
     return done;
 }
 
+// Faulting in small pages would cost half as much again as inflating into them.
+static uint8_t *allocate_plain(struct arena *storage, size_t size)
+{
+    if (size < HUGE_PAGE_SIZE / 4)
+        return arena_allocate(storage, size);
+    size += -size % HUGE_PAGE_SIZE;
+    uint8_t *plain = arena_allocate(storage, size + HUGE_PAGE_SIZE);
+    plain += -(uintptr_t)plain % HUGE_PAGE_SIZE;
+    madvise(plain, size, MADV_HUGEPAGE);
+    return plain;
+}
+
+bool debug_section_is_packed(const struct section *section)
+{
+    return section->flags & SHF_COMPRESSED || text_starts_with(section->name, ".z");
+}
+
 struct bytes debug_section_load(const struct image *image, const char *name, struct arena *storage)
 {
     const struct section *section = debug_section_find(image, name);
     if (!section)
         return (struct bytes){0};
-    if (!(section->flags & SHF_COMPRESSED) && !text_starts_with(section->name, ".z"))
+    if (!debug_section_is_packed(section))
         return section->bytes;
     struct packed packed = read_packed(image, section);
     if (!is_plausible(packed))
         return (struct bytes){0};
-    uint8_t *plain = arena_allocate(storage, packed.plain_size);
+    uint8_t *plain = allocate_plain(storage, packed.plain_size);
     return (struct bytes){plain, unpack(packed, plain) ? packed.plain_size : 0};
 }

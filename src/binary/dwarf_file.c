@@ -1,10 +1,14 @@
 #include "binary/dwarf_file.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "binary/debug_section.h"
 
+#define WORTH_A_THREAD (256 * KIB) // of compressed bytes
+
+// The first is larger than the others together.
 static const char *const needed[] = {"info", "abbrev", "str",      "str_offsets", "addr",
                                      "line", "ranges", "rnglists", "line_str"};
 
@@ -40,14 +44,45 @@ static void build_shell(struct shell *shell)
     }
 }
 
+struct loading {
+    struct dwarf_file *file;
+    const struct image *image;
+    struct bytes sections[ARRAY_LENGTH(needed)];
+};
+
+static void *load_lesser_sections(void *context)
+{
+    struct loading *loading = context;
+    for (size_t i = 1; i < ARRAY_LENGTH(needed); i++)
+        loading->sections[i] =
+            debug_section_load(loading->image, needed[i], &loading->file->second_storage);
+    return NULL;
+}
+
+static void load_sections(struct loading *loading)
+{
+    const struct section *largest = debug_section_find(loading->image, needed[0]);
+    pthread_t helper;
+    bool has_helper = largest && debug_section_is_packed(largest) &&
+                      largest->bytes.size > WORTH_A_THREAD &&
+                      pthread_create(&helper, NULL, load_lesser_sections, loading) == 0;
+    loading->sections[0] = debug_section_load(loading->image, needed[0], &loading->file->storage);
+    if (has_helper)
+        pthread_join(helper, NULL);
+    else
+        load_lesser_sections(loading);
+}
+
 void dwarf_file_init(struct dwarf_file *file, const struct image *image)
 {
     *file = (struct dwarf_file){0};
     struct shell *shell = arena_allocate(&file->storage, sizeof *shell);
     build_shell(shell);
     file->elf = elf_memory((char *)shell, sizeof *shell);
+    struct loading loading = {file, image};
+    load_sections(&loading);
     for (size_t i = 0; i < ARRAY_LENGTH(needed); i++) {
-        struct bytes bytes = debug_section_load(image, needed[i], &file->storage);
+        struct bytes bytes = loading.sections[i];
         // libdw trusts a section of strings to end in NUL.
         while (text_ends_with(needed[i], "str") && bytes.size && bytes.data[bytes.size - 1])
             bytes.size--;
@@ -65,4 +100,5 @@ void dwarf_file_deinit(struct dwarf_file *file)
     dwarf_end(file->dwarf);
     elf_end(file->elf);
     arena_deinit(&file->storage);
+    arena_deinit(&file->second_storage);
 }

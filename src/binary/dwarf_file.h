@@ -9,7 +9,7 @@
 struct dwarf_file {
     Dwarf *dwarf; // NULL if the file has no usable DWARF
     Elf *elf;
-    struct arena storage;
+    struct arena storage, second_storage; // one for each thread that inflates
 };
 
 // The image must outlive it.

@@ -30,11 +30,14 @@ struct jit_files {
     uint64_t fork_time; // 0 until the first update
 };
 
+static void look_for_map(struct jit_files *files);
+
 struct jit_files *jit_files_create(pid_t pid, bool is_live, uint64_t start_time)
 {
     struct jit_files *files = NEW(struct jit_files);
     *files = (struct jit_files){.references = 1, .pid = pid, .is_live = is_live};
     identity_init(&files->identity, pid, is_live, start_time);
+    look_for_map(files); // before the process can add to an earlier one's
     return files;
 }
 
@@ -103,8 +106,12 @@ static void look_for_map(struct jit_files *files)
     if (files->is_live)
         identity_renew_user(identity, files->pid);
     AUTO_FREE char *path =
-        string_format("%s/perf-%d.map", identity->tmp_fd < 0 ? "/tmp" : "", identity->inner_pid);
+        string_format("%sperf-%d.map", identity->tmp_fd < 0 ? "/tmp/" : "", identity->inner_pid);
+    // Anyone's link could lead to a file of root's.
     struct stat status;
+    if (fstatat(identity->tmp_fd, path, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        !S_ISREG(status.st_mode))
+        return;
     int fd = open_own_file(files, identity->tmp_fd, path, &status);
     if (fd < 0)
         return;
