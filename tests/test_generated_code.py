@@ -97,22 +97,8 @@ def test_attaching_to_a_container(sonde, jit):
 @needs("perf")
 @pytest.mark.parametrize("kind", ["map", "dump"])
 def test_perfs_recording_is_named_from_the_files_that_are_left(sonde, jit, tmp_path, kind):
-    pid = int(
-        tool(
-            "perf",
-            "record",
-            "-e",
-            "cpu-clock",
-            "-k",
-            "mono",
-            "--call-graph=dwarf",
-            "-F999",
-            "-N",
-            jit,
-            kind,
-            cwd=tmp_path,
-        )
-    )
+    options = ["-e", "cpu-clock", "-F999", "-k", "mono", "--call-graph=dwarf", "-N", "-operf.data"]
+    pid = int(tool("perf", "record", *options, jit, kind, cwd=tmp_path))
     stacks = sonde.stacks("perf.data")
     Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
     # A map has no times, so its last line wins.

@@ -113,7 +113,12 @@ static bool has_changed(const struct symbols *symbols)
            (symbols->shared_file && image_has_changed(symbols->shared_file));
 }
 
-void symbols_locate(struct symbols *symbols, uint64_t address, struct location *location)
+bool symbols_are_stale(struct symbols *symbols)
+{
+    return symbols->is_stale = symbols->is_stale || has_changed(symbols);
+}
+
+void symbols_locate_unchecked(struct symbols *symbols, uint64_t address, struct location *location)
 {
     location_reset(location, address);
     if (symbols->is_stale)
@@ -121,7 +126,11 @@ void symbols_locate(struct symbols *symbols, uint64_t address, struct location *
     if (!symbols->is_loaded)
         load(symbols);
     locate(symbols, address, location);
-    symbols->is_stale = has_changed(symbols);
-    if (symbols->is_stale)
+}
+
+void symbols_locate(struct symbols *symbols, uint64_t address, struct location *location)
+{
+    symbols_locate_unchecked(symbols, address, location);
+    if (symbols_are_stale(symbols))
         location_reset(location, address);
 }

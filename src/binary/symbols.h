@@ -45,6 +45,10 @@ void symbols_destroy(struct symbols *symbols);
 DEFINE_DESTROYER(symbols)
 // Damage gives fewer names, never a failure.
 void symbols_locate(struct symbols *symbols, uint64_t address, struct location *location);
+// The same in two steps, for many addresses: if a file turns out to have been overwritten, what
+// was found since the last check is void. The check costs system calls.
+void symbols_locate_unchecked(struct symbols *symbols, uint64_t address, struct location *location);
+bool symbols_are_stale(struct symbols *symbols);
 
 // The running kernel's.
 struct kernel_symbols;

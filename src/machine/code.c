@@ -117,7 +117,9 @@ static bool find_rule(const struct code *code, uint64_t pc, bool is_in_call, str
     *rule = go_rule(&code->go, *address);
     if (rule->kind == RULE_NONE)
         *rule = rule_from_cfi(code_cfi(code, *address), *address);
-    if (!is_in_call && find_signal_return(code->image, pc, address))
+    // Go's table describes its trampoline like any function.
+    bool is_ordinary = rule->kind == RULE_DESCRIBED && !code->go.function_count;
+    if (!is_in_call && !is_ordinary && find_signal_return(code->image, pc, address))
         *rule = (struct rule){.kind = RULE_SIGNAL_RETURN};
     int64_t distance;
     if (!is_in_call || rule->kind == RULE_OUTERMOST || follows_call(code->image, pc, &distance)) {

@@ -6,12 +6,20 @@
 #include "binary/naming.h"
 
 #define NAMING_INTERVAL (200 * MILLISECOND)
+#define NAMING_INTERVAL_OF_FILES (3 * MILLISECOND)
+#define NAMED_AT_ONCE 1024
 #define KERNEL_MODULE "[kernel]"
 
 struct request {
     struct code *code; // NULL for the kernel
     uint64_t address;
     frame_id frame;
+};
+
+// What was found for a request, until it can be entered into the profile.
+struct answer {
+    struct location location;
+    bool is_hidden;
 };
 
 struct requests {
@@ -29,11 +37,12 @@ struct namer {
     struct requests waiting;
     TABLE(struct kernel_frame) kernel_frames;
     struct worker worker;
+    pthread_mutex_t turn; // held by the worker while it waits for the profile
 
     // The worker's own.
     struct debug_search search; // of the options, with the files in its directories
     struct kernel_symbols *kernel_symbols;
-    struct location location;
+    struct answer answers[NAMED_AT_ONCE];
 };
 
 site_id whole_module_site(struct profile *profile, module_id module)
@@ -45,37 +54,80 @@ site_id whole_module_site(struct profile *profile, module_id module)
     return profile_site(profile, (struct site){.function = profile_function(profile, function)});
 }
 
-static void name_kernel_frame(struct namer *namer, const struct request *request)
+static const char *keep_text(struct arena *texts, const char *text)
 {
-    struct profile *profile = namer->profile;
-    struct location *location = &namer->location;
+    return text ? arena_copy_text(texts, text, strlen(text)) : NULL;
+}
+
+static void find_answer(struct namer *namer, const struct request *request, struct answer *answer,
+                        struct arena *texts)
+{
+    struct code *code = request->code;
+    struct location *location = &answer->location;
     location_reset(location, 0);
-    bool is_hidden = namer->kernel_symbols && request->address &&
-                     !kernel_symbols_locate(namer->kernel_symbols, request->address, location);
-    profile_lock(profile);
+    if (code && !code->symbols)
+        code->symbols = symbols_create(code->image, namer->options.search);
+    if (code)
+        symbols_locate_unchecked(code->symbols, request->address, location);
+    answer->is_hidden = !code && namer->kernel_symbols && request->address &&
+                        !kernel_symbols_locate(namer->kernel_symbols, request->address, location);
+    location->module = keep_text(texts, location->module);
+    FOR_EACH (call, &location->calls)
+        *call =
+            (struct call){keep_text(texts, call->function), keep_text(texts, call->function_file),
+                          keep_text(texts, call->file), call->line};
+}
+
+static void drop_stale_answers(struct namer *namer, const struct request *requests, size_t count)
+{
+    bool is_stale = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct code *code = requests[i].code;
+        if (i == 0 || code != requests[i - 1].code)
+            is_stale = code && symbols_are_stale(code->symbols);
+        if (is_stale)
+            location_reset(&namer->answers[i].location, requests[i].address);
+    }
+}
+
+static site_id kernel_site(struct profile *profile, const struct answer *answer)
+{
+    const struct location *location = &answer->location;
     module_id module = profile_module(profile, location->module ? location->module : KERNEL_MODULE,
                                       NULL, MODULE_KERNEL);
-    profile_name_frame(profile, request->frame,
-                       location->calls.count ? location_site(location, profile, module)
-                                             : whole_module_site(profile, module));
-    if (is_hidden)
+    if (answer->is_hidden)
         profile_add_note(profile, "the kernel hides its symbols from this user",
                          "run sonde with sudo, or allow it with `sudo sysctl "
                          "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`");
-    profile_unlock(profile);
+    return location->calls.count ? location_site(location, profile, module)
+                                 : whole_module_site(profile, module);
 }
 
-static void name_frame(struct namer *namer, const struct request *request)
+static void take_profile(struct namer *namer)
 {
-    struct code *code = request->code;
-    if (!code->symbols)
-        code->symbols = symbols_create(code->image, namer->options.search);
-    symbols_locate(code->symbols, request->address, &namer->location);
+    pthread_mutex_lock(&namer->turn);
     profile_lock(namer->profile);
-    profile_name_frame(namer->profile, request->frame,
-                       location_site(&namer->location, namer->profile, code->module));
-    code->unnamed_count--;
-    profile_unlock(namer->profile);
+    pthread_mutex_unlock(&namer->turn);
+}
+
+static void name_frames(struct namer *namer, const struct request *requests, size_t count)
+{
+    struct profile *profile = namer->profile;
+    CLEANUP(arena_deinit) struct arena texts = {0};
+    for (size_t i = 0; i < count; i++)
+        find_answer(namer, &requests[i], &namer->answers[i], &texts);
+    drop_stale_answers(namer, requests, count);
+    take_profile(namer);
+    for (size_t i = 0; i < count; i++) {
+        struct code *code = requests[i].code;
+        const struct answer *answer = &namer->answers[i];
+        profile_name_frame(profile, requests[i].frame,
+                           code ? location_site(&answer->location, profile, code->module)
+                                : kernel_site(profile, answer));
+        if (code)
+            code->unnamed_count--;
+    }
+    profile_unlock(profile);
 }
 
 static int compare_requests(const void *left, const void *right)
@@ -88,14 +140,14 @@ static int compare_requests(const void *left, const void *right)
 static void name_waiting_frames(void *context)
 {
     struct namer *namer = context;
-    profile_lock(namer->profile);
+    take_profile(namer);
     AUTO_FREE struct requests batch = namer->waiting;
     namer->waiting = (struct requests){0};
     profile_unlock(namer->profile);
     // Neighbours share their function, their unit and the pages that describe them.
     vector_sort(&batch, compare_requests);
-    FOR_EACH (request, &batch)
-        (request->code ? name_frame : name_kernel_frame)(namer, request);
+    for (size_t done = 0; done < batch.count; done += NAMED_AT_ONCE)
+        name_frames(namer, batch.items + done, MIN(batch.count - done, NAMED_AT_ONCE));
 }
 
 struct error *namer_create(struct profile *profile, struct machine_options options,
@@ -111,7 +163,15 @@ struct error *namer_create(struct profile *profile, struct machine_options optio
         namer->options.search = &namer->search;
         TRY(debug_search_learn(&namer->search));
     }
-    return worker_start(&namer->worker, name_waiting_frames, namer, NAMING_INTERVAL);
+    pthread_mutex_init(&namer->turn, NULL);
+    return worker_start(&namer->worker, name_waiting_frames, namer,
+                        options.is_live ? NAMING_INTERVAL : NAMING_INTERVAL_OF_FILES);
+}
+
+void namer_give_way(struct namer *namer)
+{
+    pthread_mutex_lock(&namer->turn);
+    pthread_mutex_unlock(&namer->turn);
 }
 
 void namer_finish(struct namer *namer)
@@ -128,7 +188,8 @@ void namer_destroy(struct namer *namer)
     table_deinit(&namer->kernel_frames);
     debug_search_forget(&namer->search);
     kernel_symbols_destroy(namer->kernel_symbols);
-    location_deinit(&namer->location);
+    for (size_t i = 0; i < NAMED_AT_ONCE; i++)
+        location_deinit(&namer->answers[i].location);
     free(namer);
 }
 

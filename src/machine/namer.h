@@ -1,5 +1,5 @@
 // Names frames on a thread of its own, so that a large debug file never holds up the collector.
-// All but create, finish and destroy are called under the profile's lock.
+// All but create, finish, give_way and destroy are called under the profile's lock.
 #pragma once
 
 #include "machine/code.h"
@@ -10,6 +10,8 @@ MUST_USE struct error *namer_create(struct profile *profile, struct machine_opti
 void namer_destroy(struct namer *namer);
 // Returns when every frame has its name.
 void namer_finish(struct namer *namer);
+// For one who would take the profile's lock again at once: lets the namer have it first.
+void namer_give_way(struct namer *namer);
 
 // One name for all of a module in which functions cannot be told apart.
 site_id whole_module_site(struct profile *profile, module_id module);

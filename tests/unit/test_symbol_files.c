@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "binary/naming.h"
+#include "machine/go_rule.h"
 
 // Runs a shell command in the scratch folder, with $P leading to the test programs.
 static void run(const char *command)
@@ -111,7 +112,7 @@ static struct bytes choose_part(const struct image *image, uint64_t *seed)
         if (section->flags & SHF_WRITE && !random_below(seed, 3))
             return (struct bytes){image->file.bytes.data + header->e_shoff,
                                   header->e_shnum * sizeof(Elf64_Shdr)};
-        if (section->bytes.size && !(section->flags & SHF_WRITE))
+        if (section->type == SHT_DYNAMIC || (section->bytes.size && !(section->flags & SHF_WRITE)))
             return section->bytes;
     }
 }
@@ -124,11 +125,14 @@ static size_t count_names(struct bytes bytes, const struct image *whole)
         return 0;
     OWNED(symbols) *symbols = symbols_create(image, NULL);
     CLEANUP(location_deinit) struct location location = {0};
+    struct go_table go_table;
+    go_table_init(&go_table, image);
     size_t count = 0;
     FOR_EACH (section, &whole->sections)
         for (uint64_t at = 0; section->flags & SHF_EXECINSTR && at < section->size;
              at += section->size / 64 + 5) {
             symbols_locate(symbols, section->address + at, &location);
+            count += go_rule(&go_table, section->address + at).kind != RULE_NONE;
             FOR_EACH (call, &location.calls)
                 count += strlen(call->function) + strlen(call->file ?: "") > 0;
         }
@@ -149,6 +153,8 @@ static void damage_gives_fewer_names(void **state)
             struct bytes part = choose_part(whole, &seed);
             random_damage(&seed, copy.items + (part.data - whole->file.bytes.data), part.size);
         }
+        if (round % 4 == 1) // with no section headers, the dynamic segment stands in
+            memset(copy.items + offsetof(Elf64_Ehdr, e_shnum), 0, 2 * sizeof(Elf64_Half));
         copy.count = round % 50 ? copy.count : random_below(&seed, copy.count);
         harmed += count_names(buffer_bytes(&copy), whole) < all;
     }
@@ -167,6 +173,7 @@ int main(void)
         DAMAGE("cc -O2 -gdwarf-4 -flto -fno-asynchronous-unwind-tables $P/names.c -o seed"),
         DAMAGE("cc -O2 -g -gz $P/names.c -o seed"),
         DAMAGE("cc -O2 -g -gsplit-dwarf $P/names.c -o seed"),
+        DAMAGE("cc -O2 -shared -fPIC $P/names.c -o seed"),
         DAMAGE("clang++ -O2 -g $P/names.cc -o seed"),
         DAMAGE("go build -ldflags='-s -w' -o seed $P/names.go"),
     };
