@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collect/sample/choice.h"
+#include "collect/system/series.h"
 
 // However often the kernel wakes it, the recorder lets this much gather.
 #define SHORTEST_ROUND (250 * MICROSECOND)
@@ -18,10 +19,12 @@ struct recorder {
     struct machine machine;
     struct sampling sampling;
     struct sampler *sampler;
+    struct series_recorder *series;
 };
 
 static void recorder_deinit(struct recorder *recorder)
 {
+    series_recorder_destroy(recorder->series);
     if (recorder->sampler)
         recorder->sampler->methods->destroy(recorder->sampler);
     if (recorder->machine.profile)
@@ -72,6 +75,7 @@ static struct error *start(struct recorder *recorder)
     struct error *error = attach(recorder);
     profile_unlock(recorder->profile);
     TRY(error);
+    TRY(series_recorder_create(&recorder->sampling, &recorder->series));
     TRY(writer_start(recorder->writer));
     return target ? target_release(target) : NULL;
 }
@@ -137,6 +141,7 @@ static void describe_end(struct recorder *recorder)
 
 static struct error *finish(struct recorder *recorder)
 {
+    series_recorder_finish(recorder->series);
     profile_lock(recorder->profile);
     recorder->sampler->methods->finish(recorder->sampler);
     describe_end(recorder);

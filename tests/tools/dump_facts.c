@@ -61,10 +61,11 @@ static void dump_fact(struct json *json, const struct profile *profile, const st
     for (metric_id id = 1; id < profile->metrics.count; id++) {
         const struct metric *metric = &profile->metrics.items[id];
         int64_t weight = fact_weight(profile, fact, id);
-        if (weight && metric->decimals)
+        bool is_shown = weight || (fact->kind == FACT_COUNTER && fact->weights[0].metric == id);
+        if (is_shown && metric->decimals)
             json_real(json, profile_text(profile, metric->name),
                       (double)weight / __builtin_powi(10, (int)metric->decimals));
-        else if (weight)
+        else if (is_shown)
             json_integer(json, profile_text(profile, metric->name), weight);
     }
     json_end_object(json);

@@ -127,6 +127,19 @@ struct disk_rates disk_rates(const struct disk_figures *before, const struct dis
     return rates;
 }
 
+struct disk_rates system_disk_rates(const struct system_reading *before,
+                                    const struct system_reading *after,
+                                    const struct disk_figures *disk)
+{
+    struct disk_figures unknown;
+    memset(unknown.counters, 0xff, sizeof unknown.counters);
+    const struct disk_figures *earlier =
+        before->uptime && !before->disks.count
+            ? &unknown
+            : system_find_disk(before, disk->name, disk - after->disks.items);
+    return disk_rates(earlier, disk, system_seconds(before, after));
+}
+
 unsigned disk_marks(const struct disk_figures *disk, const struct disk_rates *rates)
 {
     unsigned marks = 0;
@@ -153,14 +166,10 @@ struct traffic system_disk_traffic(const struct system_reading *before,
                                    const struct system_reading *after)
 {
     struct traffic sum = {NAN, NAN};
-    if (before->uptime && !before->disks.count)
-        return sum;
     FOR_EACH (disk, &after->disks) {
         if (!disk->is_whole || disk->is_stacked)
             continue;
-        struct disk_rates rates =
-            disk_rates(system_find_disk(before, disk->name, disk - after->disks.items), disk,
-                       system_seconds(before, after));
+        struct disk_rates rates = system_disk_rates(before, after, disk);
         add_traffic(&sum, rates.of[REQUEST_READ].bytes, rates.of[REQUEST_WRITE].bytes);
     }
     return sum;

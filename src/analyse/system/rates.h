@@ -45,6 +45,10 @@ struct disk_rates {
 // `before` may be NULL. A disk that is new, or was made again, counts from zero.
 struct disk_rates disk_rates(const struct disk_figures *before, const struct disk_figures *after,
                              double seconds);
+// Of one of the disks of `after`. All are unknown if the earlier reading of the disks failed.
+struct disk_rates system_disk_rates(const struct system_reading *before,
+                                    const struct system_reading *after,
+                                    const struct disk_figures *disk);
 // Whether it has completed a request since `before`, which may be NULL.
 bool disk_was_used(const struct disk_figures *before, const struct disk_figures *after);
 

@@ -1,5 +1,7 @@
 #include "analyse/system/series.h"
 
+#include <math.h>
+
 static const struct series_type {
     const char *name;
     enum metric_unit unit;
@@ -38,6 +40,11 @@ static const struct series_type {
 const char *series_name(enum series series)
 {
     return types[series].name;
+}
+
+double series_scale(enum series series)
+{
+    return exp10(types[series].decimals);
 }
 
 metric_id series_metric(struct profile *profile, enum series series)

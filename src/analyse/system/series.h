@@ -48,8 +48,10 @@ enum series {
     SERIES_COUNT,
 };
 
-// Of its metric, such as "disk-wait". Stored values have the metric's `decimals`.
+// Of its metric, such as "disk-wait".
 const char *series_name(enum series series);
+// A stored value is the real one times this.
+double series_scale(enum series series);
 // Defines the metric if the profile lacks it.
 metric_id series_metric(struct profile *profile, enum series series);
 // SERIES_COUNT if the metric is none of these.
