@@ -1,12 +1,15 @@
 #include "binary/program_file.h"
 
 #include "base/text.h"
+#include "binary/debuginfod.h"
 #include "binary/naming.h"
 
 struct error *program_search_init(struct program_search *search, const char *binary,
                                   struct debug_search debug)
 {
     *search = (struct program_search){binary, debug};
+    if (debug.use_debuginfod)
+        TRY(debuginfod_check());
     if (binary) {
         OWNED(image) *image = NULL;
         TRY(image_open_path(binary, &image));

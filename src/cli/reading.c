@@ -96,14 +96,14 @@ struct error *reading_open_output(struct reading *reading, const char *path,
     return NULL;
 }
 
-static struct error *name_anew(struct reading *reading, const struct reading_options *options)
+static struct error *name_anew(struct reading *reading, const struct debug_search *search)
 {
-    if (!options->symbol_folders.count && !options->uses_debuginfod)
+    // The frames of perf.data have just been named with this search.
+    if ((!search->directory_count && !search->use_debuginfod) ||
+        strcmp(profile_get_text(reading->profile, PROPERTY_FORMAT), "perf-data") == 0)
         return NULL;
-    struct debug_search search = {options->symbol_folders.items, options->symbol_folders.count,
-                                  options->uses_debuginfod};
     size_t renamed;
-    TRY(profile_name_anew(reading->profile, &search, &renamed));
+    TRY(profile_name_anew(reading->profile, search, &renamed));
     if (!renamed)
         say("%s: no more names were found; a file must have the build ID of the code that ran",
             reading->name);
@@ -116,8 +116,10 @@ struct error *reading_load(struct reading *reading, const struct reading_options
     reading->name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct import_options import = options->import;
     import.name = reading->name;
+    import.search = &(struct debug_search){options->symbol_folders.items,
+                                           options->symbol_folders.count, options->uses_debuginfod};
     TRY(format_load(path, import, &reading->profile));
-    TRY(name_anew(reading, options));
+    TRY(name_anew(reading, import.search));
     const struct profile *profile = reading->profile;
     FOR_EACH (note, &profile->notes)
         if (note->text && !options->shows_notes)

@@ -12,6 +12,8 @@
 
 // The namer needs the profile's lock now and then.
 #define FEEDING_STEP (256 * KIB)
+#define MAX_MAPPINGS_OF_PROCESS 65536
+#define MAX_MAPPINGS 8000000
 
 struct importer {
     struct profile *profile;
@@ -22,6 +24,7 @@ struct importer {
     struct recorded_kernel kernel;
     struct data_samples samples;
     uint64_t inode_generation; // of the mapping being applied
+    size_t copied_mappings;    // since they were last counted
     struct error *failure;
     bool is_cut_short;
 };
@@ -63,6 +66,27 @@ static void apply_mapping(struct importer *importer, struct record record)
         replay_task_event(&importer->machine, &record, true);
 }
 
+// Each fork copies its parent's mappings, so a small file could ask for very many.
+static struct error *check_mappings(struct importer *importer, pid_t pid, bool is_fork)
+{
+    const struct process *process = machine_find_process(&importer->machine, pid);
+    if (process && process->space.count > MAX_MAPPINGS_OF_PROCESS)
+        return error_create("a process has more than the limit of %d mappings of code",
+                            MAX_MAPPINGS_OF_PROCESS);
+    importer->copied_mappings += process && is_fork ? process->space.count : 0;
+    if (importer->copied_mappings <= MAX_MAPPINGS)
+        return NULL;
+    size_t held = importer->copied_mappings = 0;
+    ID_MAP_FOR_EACH (entry, &importer->machine.threads) {
+        const struct process *owner = ((const struct thread *)entry->object)->process;
+        held += owner->space.count / owner->thread_count;
+    }
+    return held <= MAX_MAPPINGS ? NULL
+                                : error_create("its processes have more than the limit of %d "
+                                               "mappings of code at once",
+                                               MAX_MAPPINGS);
+}
+
 static void apply(void *context, const struct perf_event *event, const struct record *record)
 {
     struct importer *importer = context;
@@ -78,6 +102,10 @@ static void apply(void *context, const struct perf_event *event, const struct re
         data_samples_add_loss(&importer->samples, record);
     else
         replay_task_event(&importer->machine, record, true);
+    if (record->type != PERF_RECORD_SAMPLE)
+        importer->failure =
+            check_mappings(importer, record->pid,
+                           record->type == PERF_RECORD_FORK && record->pid != record->parent_pid);
 }
 
 static struct error *feed(struct importer *importer, struct bytes *bytes, bool stays)

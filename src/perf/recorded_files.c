@@ -17,22 +17,23 @@ void recorded_files_deinit(struct recorded_files *files)
 }
 
 // A linker's new output often gets the number of the inode that it has just freed, but never its
-// generation. Where there is none, the time of the mapping has to do.
-static struct image *open_same_inode(const struct recorded_files *files, struct mapped_file file,
-                                     uint32_t generation)
+// generation.
+static bool has_other_generation(int fd, uint32_t generation)
 {
-    AUTO_CLOSE int fd = file.inode ? open_regular_file(-1, file.path) : -1;
+    long present = 0;
+    return generation && ioctl(fd, FS_IOC_GETVERSION, &present) == 0 &&
+           (uint32_t)present != generation;
+}
+
+static struct image *open_same_inode(const struct recorded_files *files,
+                                     const struct mapped_file *file, uint32_t generation)
+{
+    AUTO_CLOSE int fd = file->inode ? open_regular_file(-1, file->path) : -1;
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 ||
+    if (fd < 0 || fstat(fd, &status) != 0 || has_other_generation(fd, generation) ||
         status.st_ctim.tv_sec * (int64_t)SECOND + status.st_ctim.tv_nsec > files->written)
         return NULL;
-    long present = 0;
-    if (generation && ioctl(fd, FS_IOC_GETVERSION, &present) == 0) {
-        if ((uint32_t)present != generation)
-            return NULL;
-        file.time = 0;
-    }
-    return mapped_file_open(&file, 0);
+    return mapped_file_open(file, 0);
 }
 
 static struct image *open_vdso(const struct recorded_files *files, const struct mapped_file *file)
@@ -50,7 +51,7 @@ struct image *recorded_files_open(struct recorded_files *files, const struct map
     if (!image)
         image = program_file_find(&files->search, file->path, file->build_id);
     if (!image && !*file->build_id)
-        image = open_same_inode(files, *file, (uint32_t)generation);
+        image = open_same_inode(files, file, (uint32_t)generation);
     if (!image) {
         string_table_intern(&files->missing, file->path, strlen(file->path));
         return NULL;
