@@ -110,6 +110,7 @@ static void apply(void *context, const struct perf_event *event, const struct re
 
 static struct error *feed(struct importer *importer, struct bytes *bytes, bool stays)
 {
+    namer_give_way(importer->machine.namer);
     profile_lock(importer->profile);
     struct error *error = stream_feed(&importer->stream, bytes, stays);
     profile_unlock(importer->profile);

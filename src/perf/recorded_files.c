@@ -31,7 +31,7 @@ static struct image *open_same_inode(const struct recorded_files *files,
     AUTO_CLOSE int fd = file->inode ? open_regular_file(-1, file->path) : -1;
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || has_other_generation(fd, generation) ||
-        status.st_ctim.tv_sec * (int64_t)SECOND + status.st_ctim.tv_nsec > files->written)
+        status.st_mtim.tv_sec * (int64_t)SECOND + status.st_mtim.tv_nsec > files->written)
         return NULL;
     return mapped_file_open(file, 0);
 }

@@ -40,7 +40,8 @@ static enum backtrace_end judge_chain(struct recorded_stacks *stacks, const stru
     size_t limit = attributes->sample_max_stack ? attributes->sample_max_stack : DEFAULT_MAX_CHAIN;
     if (machine->frames.count == limit)
         stacks->outgrew_chain++;
-    else if (!may_be_whole(machine, thread, record_chain(sample, PERF_CONTEXT_KERNEL).size / WORD_SIZE))
+    else if (!may_be_whole(machine, thread,
+                           record_chain(sample, PERF_CONTEXT_KERNEL).size / WORD_SIZE))
         stacks->broken_chain++;
     else
         return BACKTRACE_WHOLE;

@@ -19,7 +19,7 @@
     X(newterm) X(endwin) X(delscreen) X(newwin) X(tigetstr) X(cbreak) X(noecho) X(curs_set) \
     X(keypad) X(set_escdelay) X(mousemask) X(mouseinterval) X(getmouse) X(start_color) \
     X(use_default_colors) X(init_pair) X(getmaxx) X(getmaxy) X(werase) X(wattr_set) X(mvwhline) \
-    X(mvwaddnwstr) X(wtimeout) X(wget_wch) X(clearok)
+    X(mvwaddnwstr) X(wtimeout) X(wget_wch) X(unget_wch) X(clearok)
 // clang-format on
 DEFINE_LIBRARY(curses, "libncursesw.so.6", "libncursesw6", CURSES_FUNCTIONS);
 
@@ -238,6 +238,35 @@ static uint32_t name_key(wint_t code)
     return code >= KEY_F(1) && code <= KEY_F(12) ? SCREEN_F1 + code - KEY_F(1) : SCREEN_NOTHING;
 }
 
+static wint_t pending_character(void)
+{
+    wint_t character;
+    curses.wtimeout(screen.window, 0);
+    return curses.wget_wch(screen.window, &character) == OK ? character : 0;
+}
+
+// The characters of a key that TERM does not describe must not act as keys of their own.
+// Terminals disagree most on Home and End.
+static uint32_t read_after_escape(void)
+{
+    wint_t next = pending_character();
+    if (next != '[' && next != 'O') {
+        if (next)
+            curses.unget_wch((wchar_t)next);
+        return SCREEN_ESCAPE;
+    }
+    char rest[8] = "";
+    for (size_t length = 0; (next = pending_character()); length++) {
+        if (length < sizeof rest - 1)
+            rest[length] = (char)next;
+        if (next >= '@')
+            break;
+    }
+    return !strcmp(rest, "H") || !strcmp(rest, "1~")   ? SCREEN_HOME
+           : !strcmp(rest, "F") || !strcmp(rest, "4~") ? SCREEN_END
+                                                       : SCREEN_NOTHING;
+}
+
 static bool is_closed(void)
 {
     struct pollfd terminal = {fileno(screen.terminal)};
@@ -253,6 +282,8 @@ struct screen_event screen_wait(int milliseconds)
         return (struct screen_event){is_closed() ? SCREEN_CLOSED : SCREEN_NOTHING};
     if (kind == KEY_CODE_YES)
         return code == KEY_MOUSE ? read_mouse() : (struct screen_event){name_key(code)};
+    if (code == SCREEN_ESCAPE)
+        return (struct screen_event){read_after_escape()};
     if (code == CONTROL('l'))
         curses.clearok(screen.window, true);
     return (struct screen_event){code == '\b' ? SCREEN_BACKSPACE : code};
