@@ -216,7 +216,7 @@ def test_summary_histograms_and_errors(page):
     assert "4.0% of the samples were lost" in page.text("#alerts")
     page.open("Summary")
     assert "blocked 800 ms" in page.text("[aria-label=Totals]")
-    assert "samples lost: 50 (the buffer was full)" in page.text("[aria-label=Quality]")
+    assert "50 samples: the buffer was full" in page.text("[aria-label=Quality]")
     assert "1 400 ms 300 ms 400 ms load" in page.text("[aria-label=Spans]")
     page.open("Histograms")
     assert page.text(".histogram") == "[1, 2) 20 [2, 4) 40 [4, 8) 80"

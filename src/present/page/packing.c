@@ -71,7 +71,7 @@ static void pack_identity(struct packing *packing, const char *name, uint64_t du
     pack_properties(packing->packet, profile);
 }
 
-void pack_note(struct packet *packet, const char *text, const char *remedy)
+static void pack_note(struct packet *packet, const char *text, const char *remedy)
 {
     json_begin_object(&packet->json, NULL);
     packet_text(packet, "text", text);
@@ -88,6 +88,8 @@ static void pack_notes(struct packing *packing)
         if (note->text)
             pack_note(packet, profile_text(profile, note->text),
                       profile_text(profile, note->remedy));
+    json_end_array(&packet->json);
+    json_begin_array(&packet->json, "omissions");
     FOR_EACH (omission, &packing->omissions)
         pack_note(packet, omission->text, omission->remedy);
     json_end_array(&packet->json);
@@ -126,7 +128,7 @@ struct error *pack_profile(struct packet *packet, struct page_source source,
 
     TRY(study_init(&packing.study, source.profile, &selection));
     pack_identity(&packing, source.name, whole.end - whole.start);
-    TRY(pack_report(&packing));
+    TRY(pack_report(&packing, source.name ?: ""));
     TRY(pack_samples(&packing));
     pack_tables(&packing);
     TRY(pack_events(&packing));

@@ -35,14 +35,13 @@ void pack_annotation(struct packet *packet, const char *key, struct annotator *a
 
 // Tells the reader what the page leaves out.
 void packing_omit(struct packing *packing, const char *remedy, const char *format, ...) PRINTF(3);
-void pack_note(struct packet *packet, const char *text, const char *remedy);
 // "key=value, ..." of all but the stacks.
 void packing_describe(struct buffer *into, const struct profile *profile, attribute_id list);
 
 #define REMEDY_SERVE "select a shorter range under `sonde view`, or raise --detail"
 
 // The parts.
-MUST_USE struct error *pack_report(struct packing *packing);
+MUST_USE struct error *pack_report(struct packing *packing, const char *name);
 MUST_USE struct error *pack_samples(struct packing *packing); // with arcs and stacks
 void pack_arcs(struct packing *packing, struct page_stacks *stacks);
 void pack_tables(struct packing *packing);                   // after pack_samples()

@@ -1,31 +1,26 @@
-// What the summary shows: `sonde report --json` less its functions, the losses, and the verdicts
-// of a difference.
+// What the summary shows: the report's heading, its JSON less the functions, and the verdicts of a
+// difference.
 #include "present/report.h"
 #include "analyse/names.h"
+#include "present/heading.h"
 #include "present/page/packing.h"
-#include "present/units.h"
 
-static void pack_losses(struct packet *packet, const struct study *study)
+// It is escaped already, and its lines stay lines.
+static void pack_heading(struct packet *packet, const struct study *study, const char *name)
 {
-    const struct profile *profile = study->profile;
-    json_begin_array(&packet->json, "losses");
-    FOR_EACH (loss, &study->quality.losses) {
-        CLEANUP(buffer_deinit) struct buffer text = {0};
-        buffer_format(&text, "%s lost: ", metric_name(profile, loss->cause.metric));
-        units_value(&text, profile, loss->cause.metric, loss->amount);
-        buffer_format(&text, " (%s)", profile_text(profile, loss->cause.name));
-        pack_note(packet, buffer_string(&text), profile_text(profile, loss->cause.remedy));
-    }
-    json_end_array(&packet->json);
+    CLEANUP(output_deinit) struct output text;
+    output_init(&text, -1);
+    heading_write(&text, study, name);
+    json_string(&packet->json, "heading", buffer_string(&text.text));
 }
 
-struct error *pack_report(struct packing *packing)
+struct error *pack_report(struct packing *packing, const char *name)
 {
     struct packet *packet = packing->packet;
     json_begin_object(&packet->json, "report");
     TRY(report_add_json(&packet->json, &packing->study, NULL));
     json_end_object(&packet->json);
-    pack_losses(packet, &packing->study);
+    pack_heading(packet, &packing->study, name);
     return NULL;
 }
 

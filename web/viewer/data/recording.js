@@ -190,6 +190,8 @@ export class Recording {
     this.isAbridged = header.isAbridged;
     /** @type {Note[]} */
     this.notes = header.notes;
+    /** @type {Note[]} What the page leaves out. */
+    this.omissions = header.omissions;
     /** @type {Metric[]} */
     this.metrics = header.metrics;
     /** @type {Metric} */
@@ -204,8 +206,8 @@ export class Recording {
     this.faults = header.faults;
     /** @type {Report} */
     this.report = header.report;
-    /** @type {Note[]} */
-    this.losses = header.losses;
+    /** @type {string} What `sonde report` opens with: quality, losses, notes and remedies. */
+    this.heading = header.heading;
     this.difference = readDifference(packet);
     /** @type {Record<number, Annotation | undefined> | undefined} By function. */
     this.annotations = header.annotations;

@@ -11,7 +11,7 @@ const WORTH_A_WARNING = 0.01;
 const MOST_ALERTS = 3;
 
 /** @type {Record<string, string>} */
-export const QUALITY_MEANINGS = {
+const QUALITY_MEANINGS = {
   truncated: "of the cost is in stacks that were cut short, so their outer callers are missing",
   unnamed: "of the cost is in code that has no symbols",
   lost: "of the samples were lost",
@@ -31,11 +31,11 @@ export function asText(value) {
 }
 
 /** @param {Recording} recording */
-function doubtsOf({ report, notes }) {
+function doubtsOf({ report, notes, omissions }) {
   const shortfalls = Object.entries(QUALITY_MEANINGS)
     .filter(([key]) => report.quality[key] >= WORTH_A_WARNING)
     .map(([key, meaning]) => `${formatShare(report.quality[key], 1)} ${meaning}`);
-  return [...shortfalls, ...notes.map((note) => note.text)];
+  return [...shortfalls, ...[...omissions, ...notes].map((note) => note.text)];
 }
 
 /** @param {NonNullable<Recording["difference"]>} difference */

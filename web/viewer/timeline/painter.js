@@ -133,7 +133,7 @@ export class Painter {
       const busy = waiting ? all[i].map((weight, bin) => weight - waiting[i][bin]) : all[i];
       this.#paintBins(busy, peak, top, palette.theme.busy);
       if (marked)
-        this.#paintBins(marked[i], peak, top, palette.theme[analysis.matches ? "found" : "accent"]);
+        this.#paintBins(marked[i], peak, top, palette.theme[analysis.matches ? "found" : "marked"]);
     });
   }
 
@@ -243,7 +243,8 @@ export class Painter {
     const { context, window } = this;
     const { time, duration, track, peerTrack } = this.recording.links;
     const inSight = [...time.keys()].filter(
-      (i) => time[i] < window.until && time[i] + duration[i] >= window.from,
+      (i) =>
+        track[i] && peerTrack[i] && time[i] < window.until && time[i] + duration[i] >= window.from,
     );
     if (!inSight.length || inSight.length > MOST_LINKS) return;
     const middles = new Map(
@@ -256,7 +257,11 @@ export class Painter {
       context.lineTo(x, y);
       context.rect(x - 1, y - 1, 2, 2);
     }
-    Object.assign(context, { strokeStyle: this.app.palette.theme.muted, lineWidth: 1 });
+    Object.assign(context, {
+      strokeStyle: this.app.palette.theme.muted,
+      lineWidth: 1,
+      globalAlpha: 0.6,
+    });
     context.stroke();
   }
 }

@@ -1,6 +1,6 @@
 // The whole recording in words and figures. Filters do not change it.
 
-import { QUALITY_MEANINGS, asText } from "../frame/alerts.js";
+import { asText } from "../frame/alerts.js";
 import { definitions, el } from "../widgets/dom.js";
 import { formatCount, formatDuration, formatShare, formatValue } from "../widgets/format.js";
 
@@ -64,15 +64,11 @@ function totals(recording) {
 }
 
 /** @param {Recording} recording */
-function quality({ report, notes, losses }) {
-  const shares = Object.entries(QUALITY_MEANINGS).map(([key, meaning]) => {
-    const share = report.quality[key];
-    return /** @type {Pairs[0]} */ ([key, share ? `${formatShare(share, 1)} ${meaning}` : "none"]);
-  });
-  const cards = [...notes, ...losses].map(({ text, remedy }) =>
-    el("div", "card doubt", el("p", {}, text), remedy !== "" && el("p", "muted", remedy)),
+function quality({ heading, omissions }) {
+  const cards = omissions.map(({ text, remedy }) =>
+    el("p", "card doubt", text, remedy && `; ${remedy}`),
   );
-  return [definitions(shares), ...cards];
+  return [el("div", "card heading", heading.trim()), ...cards];
 }
 
 /** @param {Recording} recording */
@@ -98,9 +94,9 @@ function sections(recording) {
   const efficiency = Object.entries(recording.report.efficiency ?? {});
   return [
     section("Findings", ...findings(recording)),
+    section("Quality", ...quality(recording)),
     section("Recording", facts.length && definitions(facts)),
     section("Totals", definitions(totals(recording))),
-    section("Quality", ...quality(recording)),
     section(
       "Efficiency",
       efficiency.length &&

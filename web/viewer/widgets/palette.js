@@ -13,6 +13,7 @@ const THEME_COLOURS = /** @type {const} */ ([
   "busy",
   "waiting",
   "found",
+  "marked",
   "series",
 ]);
 

@@ -141,19 +141,23 @@ export class Surface {
   }
 
   /**
-   * Shortens a name to fit. Scopes go first, as the end of a name says most.
+   * Shortens a name to fit. Scopes go first and then the middle, as many names share a prefix.
    * @param {string} name
    * @param {number} room
    */
   #fit(name, room) {
     if (this.#measure(name) <= room) return name;
     const scope = name.lastIndexOf("::");
-    const text = scope > 0 ? `…${name.slice(scope + 2)}` : name;
-    if (this.#measure(text) <= room) return text;
-    let length = 0;
-    for (let used = this.#measure("…"); length < text.length; length++)
-      if ((used += this.#measure(text[length])) > room) break;
-    return length > 1 ? `${text.slice(0, length)}…` : "";
+    const text = scope > 0 ? name.slice(scope + 2) : name;
+    if (scope > 0 && this.#measure(`…${text}`) <= room) return `…${text}`;
+    let [head, tail, used] = [0, 0, this.#measure("…")];
+    while (head + tail < text.length) {
+      const isTail = tail < head;
+      if ((used += this.#measure(text[isTail ? text.length - 1 - tail : head])) > room) break;
+      if (isTail) tail++;
+      else head++;
+    }
+    return tail > 1 ? `${text.slice(0, head)}…${text.slice(-tail)}` : "";
   }
 
   /**
