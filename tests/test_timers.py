@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -131,7 +132,7 @@ def test_short_and_static_children_are_accounted_for(denied):
     static = denied.program("shares", "-static")
     script = f"for i in $(seq 300); do /bin/true; done; {static} 0.2; times"
     printed = denied("record", "--", "bash", "-c", script).stdout
-    used = sum(float(time.removeprefix("0m").removesuffix("s")) for time in printed.split())
+    used = sum(float(word.removeprefix("0m").removesuffix("s")) for word in printed.split())
     stacks = denied.sonde.stacks(metric="cpu")
     assert total(stacks) == pytest.approx(used, rel=0.05)
     assert seconds(stacks, "[unsampled]") > 0.2
@@ -147,6 +148,25 @@ def test_a_thousand_threads_are_accounted_for(denied):
 def test_computing_sleeping_and_waiting(sonde, denied, user):
     result = denied("run", "--", denied.program("three_phases"), 0.7, user=user)
     assert_three_phases(sonde, result.stdout)
+
+
+def test_a_stop_is_not_blamed_on_a_later_sleep(sonde, denied):
+    script = f"echo; exec {denied.program('three_phases')} 0.4"
+    command = ["setsid", denied.filter, SONDE, "record", "--blocked", "--", "sh", "-c", script]
+    with denied.running(*command) as recorder:
+        time.sleep(0.1)
+        os.killpg(recorder.pid, signal.SIGSTOP)
+        time.sleep(0.5)
+        os.killpg(recorder.pid, signal.SIGCONT)
+        slept = float(recorder.stdout.read().split()[1])
+    assert seconds(sonde.stacks(metric="blocked"), "sleeps") == pytest.approx(slept, rel=0.15)
+
+
+def test_waits_shorter_than_the_looks_add_up(sonde, denied):
+    denied("record", "--blocked", "--", denied.program("manners"), "naps")
+    waiting = sonde.stacks(metric="waiting")
+    assert total(waiting) > 0.35
+    assert seconds(waiting, "naps") > 0.8 * total(waiting)
 
 
 def test_the_program_chooses_its_phase(denied):

@@ -66,6 +66,14 @@ static void waits(void)
     }
 }
 
+static void naps(void)
+{
+    for (int i = 0; i < 400; i++) {
+        work(0.0003);
+        REQUIRE(usleep(1000) == 0);
+    }
+}
+
 static void blocks_all(void)
 {
     sigset_t all, none, mask;
@@ -304,7 +312,7 @@ static const struct {
     CASE(waits) CASE(blocks_all) CASE(resets_handlers) CASE(profiles_itself) CASE(keeps_errno)
     CASE(sets_uid_and_cancels) CASE(c11_thread) CASE(small_stack) CASE(signal_stacks)
     CASE(very_deep) CASE(crashes) CASE(starts_children) CASE(child) CASE(execs_often)
-    CASE(loads_libraries) CASE(takes_signals) CASE(serves)
+    CASE(loads_libraries) CASE(takes_signals) CASE(serves) CASE(naps)
     // clang-format on
 };
 

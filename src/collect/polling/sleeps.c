@@ -2,7 +2,12 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "collect/sample/waiting_stack.h"
+
+// Short sleeps that the looks missed add up to a few of their intervals. Far more means that sonde
+// itself was stopped, so nothing says where the thread waited.
+#define LONGEST_CARRY (100 * MILLISECOND)
 
 static stack_id trace_sleeper(struct machine *machine, struct thread *thread, void *unused)
 {
@@ -39,20 +44,33 @@ static void refresh_name(struct machine *machine, struct thread *thread)
         machine_rename(machine, thread, name);
 }
 
-// The scheduler counts neither what a hypervisor takes nor sonde's halts. So if this is the only
-// sleep since the last that was seen, the thread did not wait before the last look.
+static void add_unseen_waiting(struct off_cpu *off_cpu, struct thread *thread, uint64_t duration,
+                               uint64_t end)
+{
+    struct profile *profile = off_cpu->sampling->machine->profile;
+    off_cpu_note_leaving(off_cpu, thread,
+                         profile_stack(profile, 0, profile_marker(profile, MARKER_UNSAMPLED)));
+    off_cpu_leave(off_cpu, thread, end - duration, false);
+    off_cpu_return(off_cpu, thread->tid, end);
+}
+
+// How much of the unplaced time goes to the sleep that has just been found.
 static uint64_t take_waiting(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
                              uint64_t now)
 {
-    uint64_t unplaced = MAX(member->unplaced_waiting, 0), waited = unplaced;
+    uint64_t unplaced = MAX(member->unplaced_waiting, 0);
+    uint64_t recent = MIN(unplaced, now - member->last_awake), earlier = unplaced - recent;
     member->unplaced_waiting -= (int64_t)unplaced;
     int64_t sleeps_before = member->sleeps;
     member->sleeps = member_count_sleeps(member);
+    // With no sleep in between, it was a hypervisor or sonde's halts that kept the thread back.
     if (member->sleeps <= sleeps_before + 1)
-        waited = MIN(unplaced, now - member->last_awake);
-    if (waited < unplaced)
-        add_ready_time(off_cpu, member, thread, unplaced - waited, now - waited);
-    return waited;
+        add_ready_time(off_cpu, member, thread, earlier, now - recent);
+    else if (earlier > LONGEST_CARRY)
+        add_unseen_waiting(off_cpu, thread, earlier, now - recent);
+    else
+        return unplaced;
+    return recent;
 }
 
 static void fall_asleep(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
@@ -64,6 +82,8 @@ static void fall_asleep(struct off_cpu *off_cpu, struct member *member, struct t
         member_refresh_maps(member, machine, thread);
     }
     uint64_t waited = take_waiting(off_cpu, member, thread, now);
+    if (member->last_sample)
+        off_cpu_note_running(off_cpu, thread, member->last_sample, now - waited);
     member->is_asleep = true;
     member->last_sleep = stack;
     off_cpu_note_leaving(off_cpu, thread, stack);
@@ -73,7 +93,7 @@ static void fall_asleep(struct off_cpu *off_cpu, struct member *member, struct t
 void sleeps_begin(struct member *member, uint64_t start)
 {
     member->last_awake = start ? start : member->seen_at;
-    member->sleeps = start ? 0 : member_count_sleeps(member);
+    member->sleeps = member_count_sleeps(member);
     int64_t waited =
         (int64_t)(member->seen_at - member->last_awake - member->seen.running - member->seen.ready);
     member->unplaced_waiting = MAX(waited, 0);
