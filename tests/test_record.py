@@ -189,7 +189,7 @@ def test_a_file_that_cannot_grow_leaves_the_target_running(sonde, shares):
 def test_the_file_is_private_and_replaces_nothing(sonde, tmp_path, shares):
     sonde("run", "--", shares, 0.05)
     first = {path.suffix: path.read_bytes() for path in tmp_path.iterdir()}
-    assert stat.S_IMODE((tmp_path / "profile.sonde").stat().st_mode) == 0o600
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
     assert "the earlier profile.sonde is now profile-2" in sonde("run", "--", shares, 0.05).stderr
     assert {path.suffix: path.read_bytes() for path in tmp_path.glob("profile-*")} == first
 

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 void output_init(struct output *output, int fd)
@@ -38,14 +40,17 @@ struct error *output_open(struct output *output, const char *path)
         output_init(output, STDOUT_FILENO);
         return NULL;
     }
+    // A link stays a link: it is the file that it leads to that is replaced.
+    AUTO_FREE char *linked = file_is_stream(path) ? NULL : realpath(path, NULL);
+    const char *final_path = linked ? linked : path;
     AUTO_FREE char *temporary_path =
-        file_is_stream(path) ? NULL : string_format("%s.%d.part", path, getpid());
+        file_is_stream(path) ? NULL : string_format("%s.%" PRIx64 ".part", final_path, clock_now());
     int fd = temporary_path ? create_replacement(path, temporary_path)
                             : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (fd < 0)
         return error_from_errno("cannot write %s", path);
     output_init(output, fd);
-    output->path = string_copy(path);
+    output->path = string_copy(final_path);
     output->temporary_path = TAKE(temporary_path);
     return NULL;
 }

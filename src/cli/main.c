@@ -25,18 +25,20 @@ static int print_help(const struct command *command)
     return error ? fail(error, EXIT_FAILURE) : EXIT_SUCCESS;
 }
 
-static struct error *find_command(const char *name, const struct command **found)
+static const struct command *find_command(const char *name, size_t distance)
 {
-    const char *near = NULL;
-    for (const struct command *const *command = commands; *command; command++) {
-        *found = *command;
-        if (strcmp((*command)->name, name) == 0)
-            return NULL;
-        if (!near && text_distance((*command)->name, name) <= 2)
-            near = (*command)->name;
-    }
+    for (const struct command *const *command = commands; *command; command++)
+        if (text_distance((*command)->name, name) <= distance)
+            return *command;
+    return NULL;
+}
+
+static struct error *explain_unknown(const char *name)
+{
+    const struct command *near = find_command(name, 1);
+    near = near ? near : find_command(name, 2);
     struct error *error = error_create("there is no command '%s'", name);
-    return near ? error_advise(error, "did you mean `sonde %s`?", near)
+    return near ? error_advise(error, "did you mean `sonde %s`?", near->name)
                 : error_advise(error, "`sonde --help` lists them");
 }
 
@@ -75,9 +77,9 @@ int main(int count, char **arguments)
         strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
     if (wants_help && count <= 2)
         return print_help(NULL);
-    const struct command *command = NULL;
-    struct error *error = find_command(arguments[1 + wants_help], &command);
-    if (error)
-        return fail(error, EXIT_USAGE);
+    const char *name = arguments[1 + wants_help];
+    const struct command *command = find_command(name, 0);
+    if (!command)
+        return fail(explain_unknown(name), EXIT_USAGE);
     return wants_help ? print_help(command) : run_command(command, count - 1, arguments + 1);
 }

@@ -18,15 +18,19 @@ static char *path_beside(const char *recording, const char *extension)
     return string_format("%.*s%s", (int)length, recording, extension);
 }
 
-// The user did not name this file, so one that is there is kept, as an earlier recording is.
+// The user did not name this file, so one that is there is kept, as an earlier recording is. It
+// tells what the recording tells, and so is as private.
 static struct error *write_view(struct profile *profile, const char *path,
                                 struct error *(*write)(struct profile *, struct output *))
 {
     CLEANUP(output_deinit) struct output output = {0};
     AUTO_FREE char *earlier = NULL;
-    TRY(output_open(&output, path));
-    TRY(write(profile, &output));
     TRY(file_move_aside(path, &earlier));
+    mode_t mask = umask(0077);
+    struct error *error = output_open(&output, path);
+    umask(mask);
+    TRY(error);
+    TRY(write(profile, &output));
     return output_finish(&output);
 }
 

@@ -1,10 +1,9 @@
 #include "collect/recorder.h"
 
-#include <sys/utsname.h>
-
 #include "base/clock.h"
 #include "base/text.h"
 #include "collect/sample/choice.h"
+#include "collect/sample/description.h"
 #include "collect/system/series.h"
 
 // However often the kernel wakes it, the recorder lets this much gather.
@@ -31,26 +30,11 @@ static void recorder_deinit(struct recorder *recorder)
         machine_deinit(&recorder->machine);
 }
 
-static void describe_start(struct recorder *recorder)
-{
-    struct profile *profile = recorder->profile;
-    CLEANUP(buffer_deinit) struct buffer subject = {0};
-    scope_describe(recorder->watch->scope,
-                   recorder->watch->target ? recorder->watch->target->command : NULL, &subject);
-    profile_set_text(profile, PROPERTY_COMMAND, buffer_string(&subject));
-    profile_set_integer(profile, PROPERTY_DATE, time(NULL));
-    profile_set_integer(profile, PROPERTY_START, (int64_t)recorder->sampling.start);
-    profile_set_integer(profile, PROPERTY_CPUS, (int64_t)recorder->watch->scope->cpus.count);
-    struct utsname system;
-    if (uname(&system) == 0)
-        profile_set_text(profile, PROPERTY_KERNEL, system.release);
-}
-
 static struct error *attach(struct recorder *recorder)
 {
     struct sampling *sampling = &recorder->sampling;
     sampling->start = clock_now();
-    describe_start(recorder);
+    sampling_describe_start(sampling);
     sampling_set_paused(sampling, recorder->options->starts_paused || recorder->options->delay,
                         sampling->start);
     return recorder->sampler->methods->attach(recorder->sampler);
@@ -121,30 +105,12 @@ static void follow(struct recorder *recorder)
     }
 }
 
-static void describe_end(struct recorder *recorder)
-{
-    struct profile *profile = recorder->profile;
-    const struct sampling *sampling = &recorder->sampling;
-    uint64_t end = sampling->is_paused ? sampling->paused_at : clock_now();
-    profile_set_integer(profile, PROPERTY_END, (int64_t)end);
-    if (sampling->scope->kind == SCOPE_COMMAND && !sampling->target->is_running)
-        profile_set_integer(profile, PROPERTY_EXIT_STATUS, sampling->target->exit_status);
-    if (sampling->is_paused && end == sampling->start)
-        profile_add_note(profile, "the recording was paused from its start to its end",
-                         "shorten --delay, or resume it with SIGUSR2 or sonde_resume()");
-    // Idle helper threads always outweigh the CPU time, so the measure is the time that passed.
-    bool mostly_waited = 2 * sampling->cpu_time + sampling->paused_for < end - sampling->start;
-    if (mostly_waited && sampling->scope->kind != SCOPE_CPUS && !sampling->options.event_count &&
-        profile_find_metric(profile, "time"))
-        profile_set_text(profile, PROPERTY_DEFAULT_METRIC, "time");
-}
-
 static struct error *finish(struct recorder *recorder)
 {
     series_recorder_finish(recorder->series);
     profile_lock(recorder->profile);
     recorder->sampler->methods->finish(recorder->sampler);
-    describe_end(recorder);
+    sampling_describe_end(&recorder->sampling);
     profile_unlock(recorder->profile);
     machine_finish(&recorder->machine);
     return writer_finish(recorder->writer);

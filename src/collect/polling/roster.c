@@ -87,7 +87,7 @@ void roster_add_sample(struct roster *roster, struct member *member, stack_id st
     struct thread *thread = machine_find_thread(machine, member->tid);
     member->last_sample = stack;
     if (roster->sampling->is_paused) {
-        roster->paused_time += cpu_time;
+        roster->sampling->paused_cpu_time += cpu_time;
         return;
     }
     roster->sampling->cpu_time += cpu_time;
@@ -158,9 +158,5 @@ void roster_set_paused(struct roster *roster, bool is_paused, uint64_t time)
 void roster_finish(struct roster *roster, uint64_t cpu_time)
 {
     off_cpu_settle(&roster->off_cpu, clock_now());
-    uint64_t kept = roster->sampling->cpu_time, sampled = kept + roster->paused_time;
-    double kept_share = roster->paused_time ? (double)kept / (double)sampled : 1;
-    if (cpu_time > sampled)
-        sampling_add_unsampled(roster->sampling,
-                               (uint64_t)((double)(cpu_time - sampled) * kept_share));
+    sampling_add_unsampled(roster->sampling, cpu_time);
 }

@@ -21,8 +21,7 @@ struct roster {
     struct off_cpu off_cpu;
     bool finds_sleeps;
     metric_id samples, cpu;
-    uint64_t paused_time; // CPU time in the samples that were dropped
-    uint64_t last_cost;   // of a round of looks
+    uint64_t last_cost; // of a round of looks
 };
 
 // `way` and `limits` are for the note that says why this way is used, and what it cannot see.

@@ -15,6 +15,7 @@
 // The first samples of a task show whether its stack needs care, so they are fetched soon.
 #define SHORTEST_INTERVAL (2 * MILLISECOND)
 #define ATTENTIVE_INTERVAL (4 * MILLISECOND)
+#define DEAF_INTERVAL (8 * MILLISECOND)
 #define LONGEST_INTERVAL (32 * MILLISECOND)
 
 struct perf_sampler {
@@ -23,7 +24,7 @@ struct perf_sampler {
     struct channels channels;
     struct rings rings;
     struct perf_stream stream;
-    uint64_t interval;
+    uint64_t interval, deaf_until;
 };
 
 static size_t wanted_ring_size(const struct channels *channels, size_t cpu_count)
@@ -52,7 +53,7 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
     procfs_online_cpus(&cpus);
     TRY(rings_init(&sampler->rings, &cpus, wanted_ring_size(&sampler->channels, cpus.count),
                    sampling->options.blocked && sampler->channels.per_cpu));
-    sampler->base.fd = sampler->rings.epoll_fd;
+    sampler->base.fd = sampler->rings.any_ready;
     return NULL;
 }
 
@@ -132,6 +133,21 @@ static struct error *attach(struct sampler *base)
     return NULL;
 }
 
+// A mapping should wake sonde while its file is still there. But on a machine that starts many
+// other processes, sonde would hardly sleep: there it looks at short intervals instead.
+static void choose_wake_ups(struct perf_sampler *sampler, uint64_t now)
+{
+    const struct perf_stream *stream = &sampler->stream;
+    if (stream->met_new_task || stream->met_own_mapping)
+        sampler->deaf_until = 0;
+    else if (stream->met_foreign_event)
+        sampler->deaf_until = now + DEAF_INTERVAL;
+    bool is_deaf = now < sampler->deaf_until;
+    sampler->base.fd = is_deaf ? sampler->rings.samples_ready : sampler->rings.any_ready;
+    if (is_deaf)
+        sampler->interval = MIN(sampler->interval, DEAF_INTERVAL);
+}
+
 static uint64_t drain(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
@@ -141,7 +157,8 @@ static uint64_t drain(struct sampler *base)
     sampler->interval = stream->met_new_task || !sampler->interval
                             ? SHORTEST_INTERVAL
                             : MIN(sampler->interval * 3 / 2, LONGEST_INTERVAL);
-    stream->met_new_task = false;
+    choose_wake_ups(sampler, start);
+    stream->met_new_task = stream->met_own_mapping = stream->met_foreign_event = false;
     pacing_adjust(&stream->pacing, &sampler->channels, start);
     bool has_deep_stacks = deep_stacks_prepare(&stream->deep_stacks);
     bool has_sleepers =
@@ -171,13 +188,8 @@ static void add_shortfall(struct perf_sampler *sampler)
         (clock->event && clock->event->names_levels))
         return;
     uint64_t counted = channel_total(clock);
-    uint64_t used =
-        MAX(counted - MIN(stream->repeated_periods, counted), sampling_target_cpu_time(sampling));
-    uint64_t sampled = stream->kept_periods + stream->paused_periods;
-    if (used <= sampled)
-        return;
-    double kept_share = stream->paused_periods ? (double)stream->kept_periods / (double)sampled : 1;
-    sampling_add_unsampled(sampling, (uint64_t)((double)(used - sampled) * kept_share));
+    counted -= MIN(stream->repeated_cpu_time, counted);
+    sampling_add_unsampled(sampling, MAX(counted, sampling_target_cpu_time(sampling)));
 }
 
 static void finish(struct sampler *base)

@@ -88,8 +88,9 @@ static void take_task_event(struct perf_stream *stream, const struct record *rec
     if (record->type == PERF_RECORD_FORK)
         adopt(stream, record->parent_pid, record->parent_tid);
     replay_task_event(machine, record, follows_everything(stream));
-    stream->met_new_task |=
-        (is_exec || record->type == PERF_RECORD_FORK) && machine_find_thread(machine, record->tid);
+    bool is_own = machine_find_thread(machine, record->tid);
+    stream->met_new_task |= is_own && (is_exec || record->type == PERF_RECORD_FORK);
+    stream->met_foreign_event |= !is_own;
 }
 
 static stack_id stack_of(struct perf_stream *stream, struct thread *thread,
@@ -105,18 +106,18 @@ static void take_sample(struct perf_stream *stream, const struct channel *channe
     struct thread *thread = followed_thread(stream, record);
     if (!thread)
         return;
-    uint64_t period = channel->metrics.count ? record->sample.period : 0;
+    bool is_cpu_time = channel->metrics.count && event_is_clock(&channel->attributes);
+    uint64_t cpu_time = is_cpu_time ? record->sample.period : 0;
     if (stream->channels->may_overlap &&
         overlaps_is_repeat(&stream->overlaps, record, cpu, channel - stream->channels->items)) {
-        stream->repeated_periods += period;
+        stream->repeated_cpu_time += cpu_time;
         return;
     }
     if (stream->sampling->is_paused) {
-        stream->paused_periods += period;
+        stream->sampling->paused_cpu_time += cpu_time;
         return;
     }
-    stream->kept_periods += period;
-    stream->sampling->cpu_time += event_is_clock(&channel->attributes) ? period : 0;
+    stream->sampling->cpu_time += cpu_time;
     stack_id stack = stack_of(stream, thread, record);
     replay_add_sample(stream->sampling->machine, thread, record, stack, channel->metrics);
     if (stream->sampling->options.blocked && thread->tid && event_is_clock(&channel->attributes))
@@ -189,12 +190,27 @@ static void take_loss(struct perf_stream *stream, const struct ring *ring,
         machine_read_maps(machine, entry->object);
 }
 
+// On whole CPUs, most records may be of tasks that are not observed.
+static bool is_foreign(struct perf_stream *stream, const struct channel *channel,
+                       struct bytes bytes)
+{
+    uint32_t type = ((const struct perf_event_header *)bytes.data)->type;
+    bool is_mapping = type == PERF_RECORD_MMAP2;
+    if (!is_mapping && (type != PERF_RECORD_SAMPLE || channel->purpose != CHANNEL_SAMPLES))
+        return false;
+    bool is_own = follows_everything(stream) ||
+                  machine_find_process(stream->sampling->machine, rings_peek_process(bytes));
+    stream->met_own_mapping |= is_mapping && is_own;
+    return !is_own;
+}
+
 void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes)
 {
     struct perf_stream *stream = context;
     const struct channel *channel = id_map_get(&stream->channels->by_id, record_identifier(bytes));
     struct record record;
-    if (!channel || !record_decode(bytes, &channel->attributes, &record))
+    if (!channel || is_foreign(stream, channel, bytes) ||
+        !record_decode(bytes, &channel->attributes, &record))
         return;
     if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)
         take_switch(stream, ring->cpu, &record);

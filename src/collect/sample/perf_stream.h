@@ -16,14 +16,14 @@ struct perf_stream {
     struct pacing pacing;
     pid_t awaited_exec; // the held command, whose samples are still sonde's own
     const char *loss_remedy;
-    bool met_new_task; // since this was last cleared
-    // The periods of the first event's samples.
-    uint64_t kept_periods, paused_periods, repeated_periods;
+    // Since these were last cleared.
+    bool met_new_task, met_own_mapping, met_foreign_event;
+    uint64_t repeated_cpu_time; // see overlaps.h
 };
 
 void perf_stream_init(struct perf_stream *stream, struct channels *channels, bool rings_are_shrunk);
 void perf_stream_deinit(struct perf_stream *stream);
 
 // For rings_drain().
-void perf_stream_take(void *stream, const struct ring *ring, struct bytes record);
+void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes);
 void perf_stream_set_paused(struct perf_stream *stream, bool is_paused, uint64_t time);

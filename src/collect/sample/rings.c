@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/cursor.h"
 #include "base/heap.h"
 #include "collect/perf_open.h"
 
@@ -77,16 +78,23 @@ static struct error *add_largest_rings(struct rings *rings, const struct numbers
     }
 }
 
+static bool watch_ring(int epoll_fd, const struct ring *ring)
+{
+    return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ring->fd, &(struct epoll_event){EPOLLIN}) == 0;
+}
+
 struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t size,
                          bool with_extras)
 {
-    int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    if (epoll_fd < 0)
+    *rings = (struct rings){.with_extras = with_extras};
+    rings->any_ready = epoll_create1(EPOLL_CLOEXEC);
+    rings->samples_ready = epoll_create1(EPOLL_CLOEXEC);
+    if (rings->any_ready < 0 || rings->samples_ready < 0)
         return error_from_errno("cannot watch the kernel's buffers");
-    *rings = (struct rings){.epoll_fd = epoll_fd, .with_extras = with_extras};
     TRY(add_largest_rings(rings, cpus, size));
     FOR_EACH (ring, rings)
-        if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ring->fd, &(struct epoll_event){EPOLLIN}) != 0)
+        if (!watch_ring(rings->any_ready, ring) ||
+            (ring->role != RING_TASKS && !watch_ring(rings->samples_ready, ring)))
             return error_from_errno("cannot watch the kernel's buffers");
     return NULL;
 }
@@ -94,8 +102,10 @@ struct error *rings_init(struct rings *rings, const struct numbers *cpus, size_t
 void rings_deinit(struct rings *rings)
 {
     close_rings(rings);
-    if (rings->epoll_fd)
-        close(rings->epoll_fd);
+    if (rings->any_ready) {
+        close_at(&rings->any_ready);
+        close_at(&rings->samples_ready);
+    }
     vector_deinit(rings);
     vector_deinit(&rings->heap);
     buffer_deinit(&rings->unwrapped);
@@ -114,6 +124,14 @@ static uint64_t time_at_tail(const struct ring *ring)
     size_t offset =
         header->type == PERF_RECORD_SAMPLE ? 4 * WORD_SIZE : header->size - 2 * WORD_SIZE;
     return *(const uint64_t *)word_at(ring, ring->tail + offset);
+}
+
+pid_t rings_peek_process(struct bytes record)
+{
+    struct cursor header = cursor_over(record);
+    struct cursor pid =
+        cursor_at(record, cursor_u32(&header) == PERF_RECORD_SAMPLE ? 3 * WORD_SIZE : WORD_SIZE);
+    return (pid_t)cursor_u32(&pid);
 }
 
 static struct bytes record_at_tail(struct rings *rings, const struct ring *ring)
@@ -144,9 +162,7 @@ static uint64_t read_head(const struct ring *ring)
 // first look at the rings shows, a second look shows all of its causes.
 static void begin_round(struct rings *rings)
 {
-    struct epoll_event woken[64];
-    while (epoll_wait(rings->epoll_fd, woken, ARRAY_LENGTH(woken), 0) == ARRAY_LENGTH(woken))
-        continue;
+
     FOR_EACH (ring, rings)
         ring->due = read_head(ring);
     rings->heap.count = rings->unfinished = 0;

@@ -30,7 +30,7 @@ struct ring {
 
 struct rings {
     VECTOR_FIELDS(struct ring);
-    int epoll_fd;
+    int any_ready, samples_ready; // readable when any ring is, and when one of samples is
     bool with_extras;
     bool is_shrunk;             // by the limit on locked memory
     VECTOR(struct ring *) heap; // those with records, the earliest first
@@ -45,6 +45,9 @@ void rings_deinit(struct rings *rings);
 
 // What every event that writes to the rings must have.
 void rings_prepare_event(struct perf_event_attr *attributes);
+
+// The process that a sample or a mapping is of, without decoding it.
+pid_t rings_peek_process(struct bytes record);
 
 // Hands over every record that was there at the call, never before one that it depends on.
 void rings_drain(struct rings *rings,

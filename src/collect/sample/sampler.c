@@ -33,8 +33,12 @@ uint64_t sampling_target_cpu_time(const struct sampling *sampling)
     return nanoseconds(usage->ru_utime) + nanoseconds(usage->ru_stime);
 }
 
-void sampling_add_unsampled(struct sampling *sampling, uint64_t cpu_time)
+void sampling_add_unsampled(struct sampling *sampling, uint64_t used)
 {
+    uint64_t sampled = sampling->cpu_time + sampling->paused_cpu_time;
+    double kept_share =
+        sampling->paused_cpu_time ? (double)sampling->cpu_time / (double)sampled : 1;
+    uint64_t cpu_time = (uint64_t)((double)(used - MIN(sampled, used)) * kept_share);
     // Less than this is only the start of the period that the end cut short.
     if (cpu_time < 2 * SECOND / sampling_frequency(&sampling->options))
         return;

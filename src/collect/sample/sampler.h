@@ -26,12 +26,13 @@ struct sampling {
     uint64_t cpu_time; // all that the sampler has put into the profile
     bool is_paused;    // samples are dropped; tasks are still followed
     uint64_t paused_at, paused_for;
+    uint64_t paused_cpu_time; // of the samples that were dropped
 };
 
 // Each way embeds this as its first member.
 struct sampler {
     const struct sampler_methods *methods;
-    int fd;                   // readable when there is something to drain, or -1
+    int fd; // readable when there is something to drain, or -1; a drain may change it
     char *const *environment; // for the target, or NULL to leave it as it is
 };
 
@@ -59,5 +60,5 @@ static inline uint64_t sampling_frequency(const struct sampling_options *options
 void sampling_set_paused(struct sampling *sampling, bool is_paused, uint64_t time);
 // What a command that has ended used, with the children that it waited for; else 0.
 uint64_t sampling_target_cpu_time(const struct sampling *sampling);
-// At the end: CPU time that was used, but that no sample saw.
-void sampling_add_unsampled(struct sampling *sampling, uint64_t cpu_time);
+// At the end, with all the CPU time that was used: stores the part that no sample saw.
+void sampling_add_unsampled(struct sampling *sampling, uint64_t used);
