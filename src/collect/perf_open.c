@@ -119,10 +119,17 @@ static struct error *explain(int failure, const struct perf_event_attr *attribut
     }
 }
 
-struct error *perf_explain(int failure, const char *event_name,
-                           const struct perf_event_attr *attributes, struct perf_place place)
+struct error *perf_explain_cause(int failure, const struct perf_event_attr *attributes,
+                                 struct perf_place place)
 {
     struct error *error = explain(failure, attributes, place);
     error->code = failure;
-    return error_wrap(error, "cannot open the event %s", event_name);
+    return error;
+}
+
+struct error *perf_explain(int failure, const char *event_name,
+                           const struct perf_event_attr *attributes, struct perf_place place)
+{
+    return error_wrap(perf_explain_cause(failure, attributes, place), "cannot open the event %s",
+                      event_name);
 }

@@ -23,6 +23,9 @@ bool perf_is_denied(void);
 // Turns the errno of a failed perf_open() into the real cause and the smallest remedy.
 struct error *perf_explain(int failure, const char *event_name,
                            const struct perf_event_attr *attributes, struct perf_place place);
+// The same, without naming the event.
+struct error *perf_explain_cause(int failure, const struct perf_event_attr *attributes,
+                                 struct perf_place place);
 
 // The kernel's setting perf_event_paranoid.
 int perf_paranoia(void);
