@@ -87,7 +87,7 @@ def test_deep_stacks_are_whole(denied):
 @pytest.mark.parametrize("case", ["waits", "takes_signals", "starts_children", "execs_often"])
 def test_the_program_is_not_disturbed(denied, case):
     program = denied.program("manners", "-static")
-    assert seconds(denied.record("-F", 4000, "--", program, case), "work") > 0
+    assert seconds(denied.record("-F", 4000, "--", program, case), "main") > 0
 
 
 def test_the_exit_status_is_passed_on(denied):

@@ -57,11 +57,11 @@ static void waits(void)
     sigfillset(&all);
     struct timespec moment = {0, 1000};
     struct epoll_event event;
-    for (int i = 0; i < 1500; i++) {
-        work(0.0002);
+    for (int i = 0; i < 5000; i++) {
+        SPIN(10000);
         REQUIRE(nanosleep(&moment, NULL) == 0);
         REQUIRE(ppoll(NULL, 0, &moment, NULL) == 0);
-        REQUIRE(epoll_wait(epoll, &event, 1, i % 8 == 0) == 0);
+        REQUIRE(epoll_wait(epoll, &event, 1, i % 32 == 0) == 0);
         REQUIRE(sigtimedwait(&all, NULL, &moment) < 0 && errno == EAGAIN);
     }
 }
