@@ -75,6 +75,7 @@ enum disk_counter {
 
 struct disk_figures {
     char name[DEVICE_NAME_SIZE];
+    char alias[128]; // its name in /dev/mapper, or ""
     unsigned major, minor;
     bool is_whole;   // no partition
     bool is_stacked; // it passes its requests on to other devices, which count them again

@@ -1,6 +1,7 @@
 #include "collect/system/disks.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -35,6 +36,9 @@ static void describe(const char *root, struct disk_figures *disk, const struct d
     }
     CLEANUP(folder_deinit) struct folder below = folder_list(AT_FDCWD, "%s/slaves", folder);
     disk->is_stacked = below.count || text_starts_with(disk->name, "loop");
+    AUTO_FREE char *alias =
+        text_starts_with(disk->name, "dm-") ? file_read_text("%s/dm/name", folder) : NULL;
+    snprintf(disk->alias, sizeof disk->alias, "%s", alias ? alias : "");
     AUTO_FREE char *rotational =
         may_rotate(disk->name) ? file_read_text("%s/queue/rotational", folder) : NULL;
     disk->is_rotating = rotational && *rotational == '1';
