@@ -112,7 +112,7 @@ def test_the_tables(gpu):
     assert lines[0].endswith("driver 550.54.15, CUDA 12.4")
     for line in [
         "0 97% 61000/81559 MiB 83 C 689/690 W 104% P2 NVIDIA H100 80GB HBM3",
-        "2 N/A N/A/N/A N/A N/A/N/A N/A N/A N/A",
+        "2 N/A N/A N/A N/A N/A N/A N/A",
         "! GPU 0 is throttled by its power cap, heat (by the driver); it runs at 1410 of 1980 MHz",
         "! GPU 1 is hot: 88 C",
         "! GPU 2 does not answer: Insufficient Permissions",

@@ -91,6 +91,7 @@ def test_series_stay_out_of_the_report(sonde, load):
     report = sonde.report()
     assert not [name for name in report["totals"] if name.startswith(("target-", "machine-"))]
     assert "target-" not in sonde("report").stdout.split("Self")[1].splitlines()[0]
+    assert "target-" not in sonde("report", "--metric", "none", status=1).stderr
 
 
 def test_nothing_is_stored_while_paused(sonde, load):

@@ -1,6 +1,7 @@
 #include "analyse/weights.h"
 
 #include "analyse/names.h"
+#include "analyse/system/series.h"
 
 // A track that has met many of the stacks finds its rows by index, which is far faster than by
 // hash.
@@ -101,8 +102,8 @@ static struct error *add_sample(struct recorded *recorded, const struct fact *fa
 
 static bool has_snapshots(const struct profile *profile)
 {
-    FOR_EACH (metric, &profile->metrics)
-        if (metric->kind == METRIC_SNAPSHOT)
+    for (metric_id metric = 1; metric < profile->metrics.count; metric++)
+        if (profile->metrics.items[metric].kind == METRIC_SNAPSHOT && !is_series(profile, metric))
             return true;
     return false;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "analyse/names.h"
+#include "analyse/system/series.h"
 #include "base/text.h"
 #include "binary/naming.h"
 #include "cli/time_range.h"
@@ -137,7 +138,8 @@ static struct error *choose_metric(struct reading *reading, const char *name)
         return NULL;
     CLEANUP(buffer_deinit) struct buffer known = {0};
     for (metric_id metric = 1; metric < profile->metrics.count; metric++)
-        buffer_format(&known, "%s%s", known.count ? ", " : "", metric_name(profile, metric));
+        if (!is_series(profile, metric))
+            buffer_format(&known, "%s%s", known.count ? ", " : "", metric_name(profile, metric));
     return error_create("there is no metric '%s'; the profile has %s", name,
                         known.count ? buffer_string(&known) : "none");
 }

@@ -56,3 +56,8 @@ double series_scale(enum series series);
 metric_id series_metric(struct profile *profile, enum series series);
 // SERIES_COUNT if the metric is none of these.
 enum series series_of_metric(const struct profile *profile, metric_id metric);
+
+static inline bool is_series(const struct profile *profile, metric_id metric)
+{
+    return series_of_metric(profile, metric) != SERIES_COUNT;
+}

@@ -55,7 +55,9 @@ static void add_cell(struct sheet *sheet, const struct gpu_field *fields,
         buffer_add_byte(&sheet->cell, '/');
         is_known |= add_field(&sheet->cell, gpu_field_find(fields, column->whole), subject);
     }
-    if (is_known && column->unit)
+    if (!is_known)
+        sheet->cell.count = strlen(UNKNOWN); // once is enough
+    else if (column->unit)
         buffer_add_string(&sheet->cell, column->unit);
     sheet_end_cell(sheet, is_known ? STYLE_PLAIN : STYLE_FAINT);
 }

@@ -153,16 +153,15 @@ static void write_processes(struct output *output, const struct io_report *repor
         sheet_text(&sheet, STYLE_PLAIN, task->user);
         add_rate(&sheet, task->read_rate);
         add_rate(&sheet, task->write_rate);
-        sheet_text(&sheet, STYLE_PLAIN, task_command(task));
+        sheet_text(&sheet, STYLE_PLAIN, task->figures.name);
     }
     if (count)
         sheet_write(&sheet, output);
     if (count > MOST_PROCESSES)
         terminal_line(output, STYLE_FAINT, "  and %zu more", count - MOST_PROCESSES);
     if (report->unknown_processes)
-        terminal_line(output, STYLE_FAINT,
-                      "  The I/O of %zu processes is unknown; root can see it.",
-                      report->unknown_processes);
+        terminal_line(output, STYLE_FAINT, "  Not permitted to read the I/O of %zu process%s.",
+                      report->unknown_processes, report->unknown_processes == 1 ? "" : "es");
     if (count || report->unknown_processes)
         buffer_add_byte(&output->text, '\n');
 }
