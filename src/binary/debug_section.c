@@ -12,7 +12,7 @@
 #define COMPRESSION_ZSTD 2
 // The most that deflate can do. A claim of more is damage.
 #define MAX_COMPRESSION_RATIO 1032
-#define HUGE_PAGE_SIZE (2 * MIB)
+#define USUAL_COMPRESSION_RATIO 8 // memory for so much is taken on trust
 
 struct packed {
     uint32_t method;
@@ -66,15 +66,14 @@ static bool unpack(struct packed packed, uint8_t *into)
     return done;
 }
 
-// Faulting in small pages would cost half as much again as inflating into them.
-static uint8_t *allocate_plain(struct arena *storage, size_t size)
+// A fault for each page would cost half as much again as inflating into it. Huge pages are no
+// cure: in a virtual machine, fresh ones take several times as long.
+static uint8_t *allocate_plain(struct arena *storage, struct packed packed)
 {
-    if (size < HUGE_PAGE_SIZE / 4)
-        return arena_allocate(storage, size);
-    size += -size % HUGE_PAGE_SIZE;
-    uint8_t *plain = arena_allocate(storage, size + HUGE_PAGE_SIZE);
-    plain += -(uintptr_t)plain % HUGE_PAGE_SIZE;
-    madvise(plain, size, MADV_HUGEPAGE);
+    uint8_t *plain = arena_allocate(storage, packed.plain_size);
+    size_t size = MIN(packed.plain_size, USUAL_COMPRESSION_RATIO * packed.bytes.size);
+    size_t into_page = (uintptr_t)plain % getpagesize();
+    madvise(plain - into_page, size + into_page, MADV_POPULATE_WRITE);
     return plain;
 }
 
@@ -93,6 +92,6 @@ struct bytes debug_section_load(const struct image *image, const char *name, str
     struct packed packed = read_packed(image, section);
     if (!is_plausible(packed))
         return (struct bytes){0};
-    uint8_t *plain = allocate_plain(storage, packed.plain_size);
+    uint8_t *plain = allocate_plain(storage, packed);
     return (struct bytes){plain, unpack(packed, plain) ? packed.plain_size : 0};
 }

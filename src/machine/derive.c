@@ -5,6 +5,7 @@
 
 #define MAX_INSTRUCTIONS 20000
 #define MAX_PROLOGUE_DISTANCE (64 * KIB)
+#define SEARCH_BLOCK_SIZE (4 * KIB)
 
 struct path {
     struct symbolic_state state;
@@ -230,10 +231,18 @@ static bool follow_to_place(struct search *search, struct path *path, struct cod
 
 static bool find_prologue(struct code_reader reader, uint64_t pc, uint64_t *start)
 {
-    for (*start = pc; pc - *start < MAX_PROLOGUE_DISTANCE; --*start) {
-        struct bytes code = reader.read(reader.source, *start);
-        if (!code.size || cpu_starts_frame(code))
-            return code.size;
+    for (uint64_t end = pc + 1; pc + 1 - end < MAX_PROLOGUE_DISTANCE;) {
+        uint64_t block = (end - 1) & ~(uint64_t)(SEARCH_BLOCK_SIZE - 1);
+        struct bytes code = reader.read(reader.source, block);
+        if (code.size < end - block)
+            return false;
+        for (size_t at = end - block; at-- > 0;) {
+            if (cpu_starts_frame((struct bytes){code.data + at, code.size - at})) {
+                *start = block + at;
+                return true;
+            }
+        }
+        end = block;
     }
     return false;
 }

@@ -30,7 +30,41 @@ struct jit_files {
     uint64_t fork_time; // 0 until the first update
 };
 
-static void look_for_map(struct jit_files *files);
+// -1 if the file is missing or someone else's.
+static int open_own_file(struct jit_files *files, int root_fd, const char *path,
+                         struct stat *status)
+{
+    AUTO_CLOSE int fd = open_regular_file(root_fd, path);
+    if (fd < 0 || fstat(fd, status) != 0)
+        return -1;
+    if (files->is_live && status->st_uid != files->identity.user)
+        identity_renew_user(&files->identity, files->pid);
+    if (status->st_uid == 0 || status->st_uid == files->identity.user)
+        return take_fd(&fd);
+    if (!files->refused)
+        files->refused = string_copy(path_base_name(path));
+    return -1;
+}
+
+static void look_for_map(struct jit_files *files)
+{
+    struct identity *identity = &files->identity;
+    AUTO_FREE char *path =
+        string_format("%sperf-%d.map", identity->tmp_fd < 0 ? "/tmp/" : "", identity->inner_pid);
+    // Anyone's link could lead to a file of root's.
+    struct stat status;
+    if (fstatat(identity->tmp_fd, path, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+        !S_ISREG(status.st_mode))
+        return;
+    int fd = open_own_file(files, identity->tmp_fd, path, &status);
+    if (fd < 0)
+        return;
+    files->sources[MAP] = jit_symbols_create(fd);
+    // The process may yet add to an earlier one's file, or write it anew.
+    if (identity->start_time > STAMP_LAG &&
+        !is_written_since(&status, identity->start_time - STAMP_LAG))
+        jit_symbols_disregard(files->sources[MAP]);
+}
 
 struct jit_files *jit_files_create(pid_t pid, bool is_live, uint64_t start_time)
 {
@@ -66,20 +100,6 @@ void jit_files_destroy(struct jit_files *files)
     }
 }
 
-// -1 if the file is missing or someone else's.
-static int open_own_file(struct jit_files *files, int root_fd, const char *path,
-                         struct stat *status)
-{
-    AUTO_CLOSE int fd = open_regular_file(root_fd, path);
-    if (fd < 0 || fstat(fd, status) != 0)
-        return -1;
-    if (status->st_uid == 0 || status->st_uid == files->identity.user)
-        return take_fd(&fd);
-    if (!files->refused)
-        files->refused = string_copy(path_base_name(path));
-    return -1;
-}
-
 bool is_jitdump(const struct mapped_file *file)
 {
     return *file->path == '/' && fnmatch("jit-[0-9]*.dump", path_base_name(file->path), 0) == 0;
@@ -98,28 +118,6 @@ void jit_files_add_dump(struct jit_files *files, const struct mapped_file *file)
         return;
     files->sources[DUMP] = jit_symbols_create(take_fd(&fd));
     jit_symbols_update(files->sources[DUMP], 0);
-}
-
-static void look_for_map(struct jit_files *files)
-{
-    struct identity *identity = &files->identity;
-    if (files->is_live)
-        identity_renew_user(identity, files->pid);
-    AUTO_FREE char *path =
-        string_format("%sperf-%d.map", identity->tmp_fd < 0 ? "/tmp/" : "", identity->inner_pid);
-    // Anyone's link could lead to a file of root's.
-    struct stat status;
-    if (fstatat(identity->tmp_fd, path, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        !S_ISREG(status.st_mode))
-        return;
-    int fd = open_own_file(files, identity->tmp_fd, path, &status);
-    if (fd < 0)
-        return;
-    files->sources[MAP] = jit_symbols_create(fd);
-    // The process may yet add to an earlier one's file, or write it anew.
-    if (identity->start_time > STAMP_LAG &&
-        !is_written_since(&status, identity->start_time - STAMP_LAG))
-        jit_symbols_disregard(files->sources[MAP]);
 }
 
 static void update(struct jit_files *files, uint64_t time)

@@ -45,9 +45,10 @@ bool cpu_starts_frame(struct bytes code)
                                          {0x55, 0x48, 0x8b, 0xec},
                                          {0x55, 0x48, 0x83, 0xec},
                                          {0x55, 0x48, 0x81, 0xec}};
-    for (size_t i = 0; i < ARRAY_LENGTH(pushing); i++)
-        if (starts_with(code, pushing[i], sizeof pushing[i]))
-            return true;
+    if (code.size && *code.data == pushing[0][0])
+        for (size_t i = 0; i < ARRAY_LENGTH(pushing); i++)
+            if (starts_with(code, pushing[i], sizeof pushing[i]))
+                return true;
     // `sub $SIZE,%rsp`, then `mov %rbp,OFFSET(%rsp)`.
     static const uint8_t subtract[] = {0x48, 0x81, 0xec}, save[] = {0x48, 0x89, 0x6c, 0x24};
     const size_t subtract_size = sizeof subtract + sizeof(uint32_t);
