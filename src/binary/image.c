@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <pthread.h>
-#include <stdio.h>
 
 #include "base/cursor.h"
 #include "binary/dynamic_sections.h"
@@ -225,7 +224,10 @@ bool image_has_changed(const struct image *image)
 
 void build_id_format(struct bytes id, char text[static BUILD_ID_TEXT_SIZE])
 {
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < id.size && id.size <= BUILD_ID_MAX_SIZE; i++) {
+        *text++ = digits[id.data[i] / 16];
+        *text++ = digits[id.data[i] % 16];
+    }
     *text = '\0';
-    for (size_t i = 0; i < id.size && id.size <= BUILD_ID_MAX_SIZE; i++)
-        snprintf(text + 2 * i, 3, "%02x", id.data[i]);
 }

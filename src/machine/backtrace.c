@@ -228,7 +228,11 @@ stack_id backtrace_end(struct machine *machine, const char *root)
 {
     struct profile *profile = machine->profile;
     stack_id stack = root ? profile_stack(profile, 0, profile_marker(profile, root)) : 0;
-    for (size_t i = machine->frames.count; i-- > 0;)
-        stack = profile_stack(profile, stack, machine->frames.items[i]);
+    size_t left = machine->frames.count;
+    for (size_t known = profile->stacks.count; left && stack < known;)
+        stack = profile_stack(profile, stack, machine->frames.items[--left]);
+    // A new node has no descendants to look for.
+    for (; left; stack = profile->stacks.count - 1)
+        vector_push(&profile->stacks, {stack, machine->frames.items[--left]});
     return stack;
 }
