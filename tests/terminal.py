@@ -18,7 +18,9 @@ class Terminal:
             pytest.skip("tmux is not installed")
         self.place = tempfile.TemporaryDirectory()
         self.pid_file = folder / "terminal.pid"
-        command = shlex.join(["sh", "-c", 'echo $$ >terminal.pid; exec "$@"', "sh", *map(str, words)])
+        command = shlex.join(
+            ["sh", "-c", 'echo $$ >terminal.pid; exec "$@"', "sh", *map(str, words)]
+        )
         script = (
             f'trap : INT; ulimit -c 0; modes=$(stty -g); {command}; echo "status $?";'
             '[ "$modes" = "$(stty -g)" ] && echo same modes; echo ended; read -r line'

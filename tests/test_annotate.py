@@ -175,6 +175,13 @@ def test_a_true_binary_vouches_for_no_path_that_it_does_not_name(sonde, source, 
     assert "kept back" not in report
 
 
+def test_cost_with_no_line_is_accounted_for(sonde, tmp_path):
+    (tmp_path / "calls").write_text("events: Ir\nfl=a.c\nfn=f\n1 3\n0 1\n")
+    assert (
+        "25.0% of its total belongs to no row" in sonde("report", "--source", "f", "calls").stdout
+    )
+
+
 def test_what_cannot_be_annotated_says_why(sonde, tmp_path):
     (tmp_path / "folded").write_text("main;f 3\n")
     assert "build it with -g" in sonde("report", "--source", "f", "folded", status=1).stderr

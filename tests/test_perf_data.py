@@ -50,7 +50,7 @@ def own_calls(stacks):
     for (thread, *frames), count in stacks.items():
         own = [f for f in frames if f in {"main", "descend", "work", "leaf", "assist"}]
         # perf has a thread's name at each moment, and sonde its last.
-        calls[thread if own[-1:] == ["leaf"] else "", *own] += count
+        calls[(thread if own[-1:] == ["leaf"] else "", *own)] += count
     return calls
 
 

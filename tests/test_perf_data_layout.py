@@ -5,9 +5,10 @@ import resource
 import struct
 from pathlib import Path
 
-import perf_data_writer as w
 import pytest
 from support import SONDE
+
+import perf_data_writer as w
 
 EVENT = w.Event()
 CHAINED = w.Event(extra=w.CALLCHAIN)
@@ -65,7 +66,9 @@ def test_unknown_records_and_traces_are_passed_over(sonde, written):
 def test_branch_records_are_passed_over_with_a_note(sonde, written):
     user_call_stack = 1 | 1 << 11
     event = w.Event(extra=w.BRANCH_STACK, branches=user_call_stack)
-    result = sonde("collapse", written([*START, event.sample(3, more=w.words(2, *range(6)))], [event]))
+    result = sonde(
+        "collapse", written([*START, event.sample(3, more=w.words(2, *range(6)))], [event])
+    )
     assert result.stdout == "app;[a.so] 1\n"
     assert "LBR" in result.stderr
 

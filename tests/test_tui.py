@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support import SONDE
+
 from terminal import Terminal
 
 # Of 100. `walk` calls itself.
@@ -28,7 +29,9 @@ def browse(tmp_path):
 
 def test_callers_open_and_close(browse):
     with browse() as terminal:
-        terminal.shows("100 samples", "60.0% +60.0% +60 +▸ read", "25.0%.*draw", "10.0% +30.0%.*walk")
+        terminal.shows(
+            "100 samples", "60.0% +60.0% +60 +▸ read", "25.0%.*draw", "10.0% +30.0%.*walk"
+        )
         terminal.press("Enter").shows("▾ read", "40.0% +40 +▸ parse", "20.0% +20 +▸ walk", "draw")
         terminal.press("e").shows("▾ read", "▾ parse", "40.0% +40 +main", "▸ walk")
         terminal.press("Left", "Left", "Left", "Left").shows("▸ read", without="▾")
@@ -131,6 +134,8 @@ def test_without_a_usable_terminal_it_says_so(sonde, tmp_path):
     (tmp_path / "stacks").write_text(STACKS)
     assert "needs a terminal" in sonde("report", "--tui", "stacks", status=1).stderr
     for name in ("dumb", "no-such-type"):
-        with Terminal(tmp_path, "env", f"TERM={name}", SONDE, "report", "--tui", "stacks") as terminal:
+        with Terminal(
+            tmp_path, "env", f"TERM={name}", SONDE, "report", "--tui", "stacks"
+        ) as terminal:
             terminal.shows(f"type '{name}'")
             assert_restored(terminal, 1)

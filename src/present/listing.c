@@ -137,9 +137,23 @@ static void add_remarks(struct listing *listing, const struct profile *profile,
     }
 }
 
+// Such as code that the compiler gave no line.
+static void remark_on_unlisted_cost(struct listing *listing, const struct annotation *annotation)
+{
+    int64_t unlisted = annotation->cost.self;
+    FOR_EACH (row, &listing->rows)
+        unlisted -= row->cost.self;
+    CLEANUP(buffer_deinit) struct buffer share = {0};
+    listing_add_share(&share, annotation, unlisted);
+    if (listing->rows.count && unlisted > 0)
+        vector_push(&listing->remarks,
+                    keep(listing, "%s of its total belongs to no row here", buffer_string(&share)));
+}
+
 void listing_init(struct listing *listing, const struct profile *profile,
                   const struct annotation *annotation, enum listing_view view)
 {
     (view == LISTING_SOURCE ? add_source : add_assembly)(listing, profile, annotation);
     add_remarks(listing, profile, annotation, view);
+    remark_on_unlisted_cost(listing, annotation);
 }

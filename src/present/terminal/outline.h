@@ -52,10 +52,10 @@ size_t outline_list(struct outline *outline, enum outline_kind kind, bool by_tot
                     const char *search);
 
 // False if the row opens to nothing.
-bool outline_open(struct outline *outline, size_t row);
-void outline_close(struct outline *outline, size_t row);
+bool outline_open(struct outline *outline, size_t index);
+void outline_close(struct outline *outline, size_t index);
 // The row that it is under, or itself.
-size_t outline_parent(const struct outline *outline, size_t row);
+size_t outline_parent(const struct outline *outline, size_t index);
 
 // What a row is called. The text is not escaped.
 void outline_add_name(struct buffer *into, const struct outline *outline, struct tally_key key,
