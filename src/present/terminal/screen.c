@@ -16,7 +16,7 @@
 
 // clang-format off
 #define CURSES_FUNCTIONS(X) \
-    X(newterm) X(endwin) X(delscreen) X(newwin) X(tigetstr) X(cbreak) X(noecho) X(curs_set) \
+    X(newterm) X(endwin) X(delscreen) X(stdscr) X(tigetstr) X(cbreak) X(noecho) X(curs_set) \
     X(keypad) X(set_escdelay) X(mousemask) X(mouseinterval) X(getmouse) X(start_color) \
     X(use_default_colors) X(init_pair) X(getmaxx) X(getmaxy) X(werase) X(wattr_set) X(mvwhline) \
     X(mvwaddnwstr) X(wtimeout) X(wget_wch) X(unget_wch) X(clearok)
@@ -95,12 +95,13 @@ struct error *screen_start(void)
     use_unicode();
     restore_arm(fileno(screen.terminal));
     screen.handle = curses.newterm(NULL, screen.terminal, screen.terminal);
-    if (!screen.handle || !curses.tigetstr("cup") || !(screen.window = curses.newwin(0, 0, 0, 0))) {
+    if (!screen.handle || !curses.tigetstr("cup")) {
         screen_stop();
         return error_create("cannot draw on a terminal of the type '%s'; set TERM to another, such "
                             "as xterm",
                             getenv("TERM") ?: "");
     }
+    screen.window = *curses.stdscr;
     plan_restoring();
     start_colours();
     start_input();
