@@ -9,6 +9,7 @@ import stat
 import subprocess
 import time
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 from support import (
@@ -194,6 +195,32 @@ def test_the_file_is_private_and_replaces_nothing(sonde, tmp_path, shares):
     assert {path.suffix: path.read_bytes() for path in tmp_path.glob("profile-*")} == first
 
 
+def test_two_at_once_on_one_name_each_show_their_own(sonde, shares, tmp_path):
+    script = f"{shares} 0.1; echo; read _"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with sonde.start("run", "--", "sh", "-c", script, text=True, **pipes) as first:
+        first.stdout.readline()
+        sonde("run", "--", "sleep", 0.01)
+        said = first.communicate("\n")[1]
+    (moved,) = tmp_path.glob("profile-*.sonde")
+    assert "heavy" in said and f"wrote {moved}," in said
+    assert "heavy" in moved.with_suffix(".svg").read_text()
+    assert sonde("report").stdout.startswith("sleep")
+
+
+def test_a_recording_that_the_target_deletes_is_written_again(sonde, shares, tmp_path):
+    sonde("run", "--", "sh", "-c", f"{shares} 0.7; rm profile.sonde")
+    assert weight(sonde.stacks(metric="cpu"), "work") / 1e9 == pytest.approx(0.7, rel=0.15)
+    (tmp_path / "gone").mkdir()
+    result = sonde("record", "-o", "gone/x", "--", "rm", "-r", "gone", status=125)
+    assert "was deleted" in result.stderr
+
+
+def test_a_signal_ends_the_wait_for_a_pipes_reader(sonde, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    sonde("record", "-o", "pipe", "--", "true", prefix=["timeout", "-k", 10, 0.5], status=124)
+
+
 def test_holds_nothing_of_the_targets_memory_or_environment(sonde, tmp_path):
     environment = {**os.environ, "SECRET": "hunter2hunter2"}
     sonde("record", "--", "bash", "-c", "for i in {1..50000}; do x=$SECRET; done", env=environment)
@@ -258,6 +285,21 @@ def test_lost_samples_are_counted(sonde, shares):
     result = sonde("record", "--per-thread", "--", "sh", "-c", script)
     assert 0.3 < sonde.report()["quality"]["lost"] < 0.7
     assert "lost" in result.stderr
+
+
+@pytest.mark.parametrize("mode", [[], ["--blocked"]])
+def test_samples_lost_at_the_very_end_are_counted(sonde, shares, mode):
+    script = f"echo $$; kill -STOP $PPID; exec {shares} 0.5"
+    arguments = ["record", "--per-thread", *mode, "--", "sh", "-c", script]
+    with sonde.start(*arguments, stdout=subprocess.PIPE) as recorder:
+        state = Path(f"/proc/{int(recorder.stdout.readline())}/stat")
+        wait_until(lambda: state.read_text().split()[2] == "Z")
+        recorder.send_signal(signal.SIGCONT)
+    report = sonde.report()
+    assert report["totals"]["samples"] / (1 - report["quality"]["lost"]) == pytest.approx(
+        500, rel=0.15
+    )
+    assert weight(sonde.stacks(metric="cpu"), "[unsampled]") < 0.1e9
 
 
 def test_the_program_chooses_its_phase(sonde, compiled):
@@ -347,3 +389,14 @@ def test_run_shows_one_screen_and_writes_the_views(sonde, shares, tmp_path):
     )
     assert "calls_heavy" in "".join(ET.parse(tmp_path / "job.svg").getroot().itertext())
     assert (tmp_path / "job.html").read_text().lower().startswith("<!doctype html>")
+
+
+def test_run_without_a_sample_keeps_the_exit_status(sonde, shares, tmp_path):
+    sonde("run", "--", shares, 0.05)
+    assert "no samples" in sonde("run", "--paused", "--", "true").stderr
+    assert {path.suffix for path in tmp_path.glob("profile.*")} == {".sonde", ".html"}
+
+
+def test_run_with_closed_streams_writes_the_views(sonde, shares, tmp_path):
+    sonde("run", "--", shares, 0.05, prefix=["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"])
+    assert {path.suffix for path in tmp_path.iterdir()} == {".sonde", ".svg", ".html"}

@@ -115,12 +115,17 @@ int64_t file_read_number(const char *path, int64_t otherwise)
 
 int file_create(const char *path, mode_t mode)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
     if (fd >= 0 && user && group && geteuid() == 0 &&
         fchown(fd, strtoul(user, NULL, 10), strtoul(group, NULL, 10)) != 0)
         say("%s stays root's: %s", path, strerror(errno));
     return fd;
+}
+
+char *file_name_of_descriptor(int fd)
+{
+    return string_format("/proc/self/fd/%d", fd);
 }
 
 // "profile.sonde" becomes "profile-2031-05-17-142359.sonde", with a number if that is taken.
@@ -155,7 +160,10 @@ struct error *file_move_aside(const char *path, char **moved_to)
         struct error *error = error_from_errno("cannot move the earlier %s aside", path);
         if (claim >= 0)
             unlink(dated);
-        return error;
+        if (error->code != ENOENT)
+            return error;
+        error_destroy(error); // another sonde has just moved it
+        return NULL;
     }
 }
 

@@ -30,6 +30,9 @@ int64_t file_read_number(const char *path, int64_t otherwise);
 // Returns its descriptor, or -1 with errno set.
 int file_create(const char *path, mode_t mode);
 
+// A name that opens the same file as `fd`, wherever that is moved. The caller frees it.
+char *file_name_of_descriptor(int fd);
+
 // Frees `path` for a new file, by putting the date into the name of the one that is there.
 // `*moved_to`, which the caller frees, stays NULL if there was none.
 MUST_USE struct error *file_move_aside(const char *path, char **moved_to);

@@ -2,8 +2,7 @@
 #include "cli/recording.h"
 #include "present/units.h"
 
-static void say_outcome(const struct recording_settings *settings,
-                        const struct recording_outcome *outcome)
+static void say_outcome(const struct recording_outcome *outcome)
 {
     const struct profile *profile = outcome->profile;
     for (size_t i = 1; i < profile->notes.count; i++) {
@@ -13,7 +12,7 @@ static void say_outcome(const struct recording_settings *settings,
     }
     CLEANUP(buffer_deinit) struct buffer size = {0};
     units_bytes(&size, (double)outcome->size);
-    say("wrote %s (%s, %s)", settings->output, buffer_string(&size),
+    say("wrote %s (%s, %s)", outcome->path, buffer_string(&size),
         profile_get_text(profile, PROPERTY_METHOD));
 }
 
@@ -23,7 +22,7 @@ static struct error *record(struct invocation *invocation)
     CLEANUP(recording_outcome_deinit) struct recording_outcome outcome = {0};
     TRY(recording_make(settings, invocation, &outcome));
     if (!settings->is_quiet)
-        say_outcome(settings, &outcome);
+        say_outcome(&outcome);
     return NULL;
 }
 

@@ -79,11 +79,16 @@ struct error *recording_make(struct recording_settings *settings, struct invocat
                              struct recording_outcome *outcome)
 {
     TRY(complete_settings(settings));
-    CLEANUP(subject_deinit) struct subject subject = {0};
-    TRY(subject_init(&subject, &settings->scope, invocation));
     outcome->profile = profile_create();
     OWNED(writer) *writer = NULL;
-    TRY(writer_create(settings->output, outcome->profile, &writer));
+    // Opening a pipe waits for its reader, so it comes while signals still end sonde. A file
+    // comes last, so that a wrong subject leaves the earlier one alone.
+    if (file_is_stream(settings->output))
+        TRY(writer_create(settings->output, outcome->profile, &writer));
+    CLEANUP(subject_deinit) struct subject subject = {0};
+    TRY(subject_init(&subject, &settings->scope, invocation));
+    if (!writer)
+        TRY(writer_create(settings->output, outcome->profile, &writer));
     announce(settings, &subject);
     struct error *error =
         recorder_run(&settings->recorder, &subject.watch, outcome->profile, writer);
@@ -91,6 +96,8 @@ struct error *recording_make(struct recording_settings *settings, struct invocat
     invocation->exit_status =
         !error || could_not_run ? subject.target.exit_status : EXIT_COLLECTOR_FAILED;
     outcome->size = writer_size(writer);
+    outcome->path = string_copy(writer_path(writer));
+    outcome->file = writer_take_file(writer);
     if (writer_earlier_path(writer) && !settings->is_quiet)
         say("the earlier %s is now %s", settings->output, writer_earlier_path(writer));
     if (subject.target.signal && subject.target.signal != SIGINT && !settings->is_quiet)
@@ -102,4 +109,7 @@ struct error *recording_make(struct recording_settings *settings, struct invocat
 void recording_outcome_deinit(struct recording_outcome *outcome)
 {
     profile_destroy(TAKE(outcome->profile));
+    if (outcome->path)
+        close_at(&outcome->file);
+    free(TAKE(outcome->path));
 }

@@ -26,6 +26,8 @@ extern const struct command_option recording_options[], recording_phase_options[
 
 struct recording_outcome {
     struct profile *profile; // only its tables: the facts are in the file
+    char *path;              // -o, unless a later sonde has moved the file aside
+    int file;                // open while there is a path; -1 for a device or a pipe
     uint64_t size;
 };
 

@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "base/text.h"
 #include "cli/recording.h"
 #include "formats/format.h"
@@ -49,18 +51,23 @@ static struct error *print_summary(struct profile *profile)
     return output_finish(&output);
 }
 
-static struct error *present(const struct recording_settings *settings)
+static struct error *present(const struct recording_outcome *outcome, bool is_quiet)
 {
     OWNED(profile) *profile = NULL;
-    TRY(format_load(settings->output, (struct import_options){0}, &profile));
-    if (!settings->is_quiet)
-        TRY(print_summary(profile));
-    AUTO_FREE char *graph = path_beside(settings->output, ".svg");
-    AUTO_FREE char *page = path_beside(settings->output, ".html");
-    TRY(write_view(profile, graph, flame_write_default));
+    AUTO_FREE char *recording = file_name_of_descriptor(outcome->file);
+    TRY(format_load(recording, (struct import_options){0}, &profile));
+    // A standard error that is closed or full is no reason to go without the views.
+    if (!is_quiet)
+        error_destroy(print_summary(profile));
+    AUTO_FREE char *graph = path_beside(outcome->path, ".svg");
+    AUTO_FREE char *page = path_beside(outcome->path, ".html");
+    OWNED(error) *no_graph = write_view(profile, graph, flame_write_default);
+    if (no_graph && no_graph->code != ENODATA)
+        return TAKE(no_graph);
     TRY(write_view(profile, page, write_page));
-    if (!settings->is_quiet)
-        say("wrote %s, the flame graph %s and the page %s", settings->output, graph, page);
+    if (!is_quiet)
+        say("wrote %s%s%s and the page %s", outcome->path, no_graph ? "" : ", the flame graph ",
+            no_graph ? "" : graph, page);
     return NULL;
 }
 
@@ -74,8 +81,8 @@ static struct error *run(struct invocation *invocation)
     settings->recording.recorder.sampling.blocked = !settings->omits_blocked;
     CLEANUP(recording_outcome_deinit) struct recording_outcome outcome = {0};
     TRY(recording_make(&settings->recording, invocation, &outcome));
-    recording_outcome_deinit(&outcome);
-    return present(&settings->recording);
+    profile_destroy(TAKE(outcome.profile));
+    return present(&outcome, settings->recording.is_quiet);
 }
 
 static const struct command_option waiting_options[] = {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/worker.h"
@@ -16,7 +17,7 @@ struct writer {
     struct profile *profile;
     char *path, *earlier_path;
     int fd;
-    bool created;       // the file is a new one, not a device or a pipe
+    int file;           // a copy of `fd` that outlasts it; -1 for a device or a pipe
     atomic_int failure; // the errno of the first write that failed
     _Atomic uint64_t size;
     struct row_counts stored;
@@ -41,16 +42,25 @@ static struct error *outcome(const struct writer *writer)
     return writer->failure ? error_from_errno("cannot write %s", writer->path) : NULL;
 }
 
+static struct error *create_file(struct writer *writer)
+{
+    // Another sonde may take the name between the two steps.
+    do {
+        AUTO_FREE char *moved_to = NULL;
+        TRY(file_move_aside(writer->path, &moved_to));
+        writer->earlier_path = writer->earlier_path ?: TAKE(moved_to);
+        writer->fd = file_create(writer->path, 0600);
+    } while (writer->fd < 0 && errno == EEXIST);
+    if (writer->fd < 0 || (writer->file = fcntl(writer->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+        writer->failure = errno;
+    return NULL;
+}
+
 static struct error *open_file(struct writer *writer)
 {
-    if (file_is_stream(writer->path)) {
-        writer->fd = open(writer->path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    } else {
-        TRY(file_move_aside(writer->path, &writer->earlier_path));
-        writer->fd = file_create(writer->path, 0600);
-        writer->created = writer->fd >= 0;
-    }
-    if (writer->fd < 0)
+    if (!file_is_stream(writer->path))
+        TRY(create_file(writer));
+    else if ((writer->fd = open(writer->path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
         writer->failure = errno;
     struct recording_header header = {.version = RECORDING_VERSION};
     memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
@@ -63,7 +73,7 @@ struct error *writer_create(const char *path, struct profile *profile, struct wr
     OWNED(writer) *writer = NEW(struct writer);
     writer->profile = profile;
     writer->path = string_copy(path);
-    writer->fd = -1;
+    writer->fd = writer->file = -1;
     writer->stored = row_counts_of_empty_profile();
     writer->compressor = ZSTD_createCCtx();
     struct error *error = open_file(writer);
@@ -81,6 +91,7 @@ void writer_destroy(struct writer *writer)
         return;
     worker_stop(&writer->flusher);
     close_at(&writer->fd);
+    close_at(&writer->file);
     ZSTD_freeCCtx(writer->compressor);
     buffer_deinit(&writer->packed);
     buffer_deinit(&writer->chunk);
@@ -168,25 +179,72 @@ bool writer_has_failed(const struct writer *writer)
     return writer->failure;
 }
 
+static bool is_at(int fd, const char *path)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+           opened.st_ino == named.st_ino;
+}
+
+// Brings the path up to date. False if the file no longer has one.
+static bool follow_file(struct writer *writer)
+{
+    if (is_at(writer->file, writer->path))
+        return true;
+    AUTO_FREE char *link = file_name_of_descriptor(writer->file);
+    char *present = realpath(link, NULL);
+    if (!present)
+        return false;
+    free(writer->path);
+    writer->path = present;
+    return true;
+}
+
+// The target may well be `make clean` or `git clean`.
+static struct error *write_again(struct writer *writer)
+{
+    CLEANUP(file_contents_deinit) struct file_contents contents = {0};
+    AUTO_CLOSE int deleted = take_fd(&writer->file);
+    close_at(&writer->fd);
+    lseek(deleted, 0, SEEK_SET);
+    TRY(file_load_fd(deleted, writer->path, &contents));
+    TRY(create_file(writer));
+    writer->size = 0;
+    write_bytes(writer, contents.bytes);
+    return outcome(writer);
+}
+
 struct error *writer_finish(struct writer *writer)
 {
     worker_stop(&writer->flusher);
     flush(writer);
     write_chunk(writer, &(struct chunk){.kind = CHUNK_END});
+    if (writer->file >= 0 && !follow_file(writer))
+        TRY(error_wrap(write_again(writer), "the recording was deleted while it grew"));
     if (close(take_fd(&writer->fd)) != 0 && !writer->failure)
         writer->failure = errno;
-    return writer->created ? error_advise(outcome(writer), "what was written before can be read")
-                           : outcome(writer);
+    return writer->file >= 0 ? error_advise(outcome(writer), "what was written before can be read")
+                             : outcome(writer);
 }
 
 void writer_abandon(struct writer *writer)
 {
     worker_stop(&writer->flusher);
-    if (writer->created)
+    if (writer->file >= 0 && follow_file(writer))
         unlink(writer->path);
-    writer->created = false;
+    close_at(&writer->file);
     if (writer->earlier_path && rename(writer->earlier_path, writer->path) == 0)
         free(TAKE(writer->earlier_path));
+}
+
+const char *writer_path(const struct writer *writer)
+{
+    return writer->path;
+}
+
+int writer_take_file(struct writer *writer)
+{
+    return take_fd(&writer->file);
 }
 
 const char *writer_earlier_path(const struct writer *writer)

@@ -31,7 +31,7 @@ static void add_channel(struct channels *channels, struct channel channel)
     // Asked for its period, a software event with a fixed one reports every single occurrence.
     if (attributes->freq)
         attributes->sample_type |= PERF_SAMPLE_PERIOD;
-    attributes->read_format = 0;
+    attributes->read_format = channel.purpose == CHANNEL_SAMPLES ? PERF_FORMAT_LOST : 0;
     attributes->disabled = 1;
     vector_push(channels, channel);
 }

@@ -29,6 +29,10 @@ static bool step_down(struct channel *channel, int failure)
         attributes->build_id = 0;
         return true;
     }
+    if (failure == EINVAL && attributes->read_format) { // before Linux 6.0
+        attributes->read_format = 0;
+        return true;
+    }
     if (event && event->most_precise && attributes->precise_ip && !perf_is_refusal(failure)) {
         attributes->precise_ip--;
         return true;
@@ -168,11 +172,13 @@ struct channel *channels_find(const struct channels *channels, enum channel_purp
     return NULL;
 }
 
-uint64_t channel_total(const struct channel *channel)
+struct channel_totals channel_totals(const struct channel *channel)
 {
-    uint64_t total = 0, count;
-    FOR_EACH (fd, &channel->fds)
-        if (read(*fd, &count, sizeof count) == sizeof count)
-            total += count;
-    return total;
+    struct channel_totals totals = {0};
+    FOR_EACH (fd, &channel->fds) {
+        struct channel_totals part = {0};
+        if (read(*fd, &part, sizeof part) > 0)
+            totals = (struct channel_totals){totals.count + part.count, totals.lost + part.lost};
+    }
+    return totals;
 }

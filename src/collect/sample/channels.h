@@ -53,5 +53,12 @@ void channels_stop(const struct channels *channels);
 
 // The first of that purpose that is open, or NULL.
 struct channel *channels_find(const struct channels *channels, enum channel_purpose purpose);
-// All that a channel has counted, on every CPU and in every task.
-uint64_t channel_total(const struct channel *channel);
+
+// As the kernel gives them.
+struct channel_totals {
+    uint64_t count;
+    uint64_t lost; // samples; 0 unless the channel has PERF_FORMAT_LOST
+};
+
+// On every CPU and in every task.
+struct channel_totals channel_totals(const struct channel *channel);

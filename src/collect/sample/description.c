@@ -18,13 +18,31 @@ void sampling_describe_start(const struct sampling *sampling)
         profile_set_text(profile, PROPERTY_KERNEL, system.release);
 }
 
+// The work of a daemon, or of a launcher's child, is done after the command has ended.
+static void note_survivor(const struct machine *machine)
+{
+    ID_MAP_FOR_EACH (entry, &machine->processes) {
+        const struct process *process = entry->object;
+        if (process->exited_count == process->thread_count || !procfs_is_alive(process->pid))
+            continue;
+        AUTO_FREE char *text = string_format(
+            "the command ended, and the recording with it, while %s still ran", process->name);
+        AUTO_FREE char *remedy =
+            string_format("keep that in the foreground, or attach to it with -p %d", process->pid);
+        profile_add_note(machine->profile, text, remedy);
+        return;
+    }
+}
+
 void sampling_describe_end(const struct sampling *sampling)
 {
     struct profile *profile = sampling->machine->profile;
     uint64_t end = sampling->is_paused ? sampling->paused_at : clock_now();
     profile_set_integer(profile, PROPERTY_END, (int64_t)end);
-    if (sampling->scope->kind == SCOPE_COMMAND && !sampling->target->is_running)
+    if (sampling->scope->kind == SCOPE_COMMAND && !sampling->target->is_running) {
         profile_set_integer(profile, PROPERTY_EXIT_STATUS, sampling->target->exit_status);
+        note_survivor(sampling->machine);
+    }
     if (sampling->is_paused && end == sampling->start)
         profile_add_note(profile, "the recording was paused from its start to its end",
                          "shorten --delay, or resume it with SIGUSR2 or sonde_resume()");

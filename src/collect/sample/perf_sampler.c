@@ -154,6 +154,8 @@ static uint64_t drain(struct sampler *base)
     struct perf_stream *stream = &sampler->stream;
     uint64_t start = clock_now();
     rings_drain(&sampler->rings, perf_stream_take, stream);
+    if (stream->loss_time)
+        perf_stream_count_losses(stream, stream->loss_time);
     sampler->interval = stream->met_new_task || !sampler->interval
                             ? SHORTEST_INTERVAL
                             : MIN(sampler->interval * 3 / 2, LONGEST_INTERVAL);
@@ -187,9 +189,13 @@ static void add_shortfall(struct perf_sampler *sampler)
     if (sampler->channels.per_cpu || !clock || !event_is_clock(&clock->attributes) ||
         (clock->event && clock->event->names_levels))
         return;
-    uint64_t counted = channel_total(clock);
-    counted -= MIN(stream->repeated_cpu_time, counted);
-    sampling_add_unsampled(sampling, MAX(counted, sampling_target_cpu_time(sampling)));
+    struct channel_totals totals = channel_totals(clock);
+    uint64_t counted = totals.count - MIN(stream->repeated_cpu_time, totals.count);
+    uint64_t used = MAX(counted, sampling_target_cpu_time(sampling));
+    // Lost samples are shown as that, with another remedy.
+    uint64_t period = clock->attributes.sample_period;
+    uint64_t lost = totals.lost * (clock->attributes.freq ? SECOND / period : period);
+    sampling_add_unsampled(sampling, used - MIN(lost, used));
 }
 
 static void finish(struct sampler *base)
@@ -198,6 +204,8 @@ static void finish(struct sampler *base)
     uint64_t end = clock_now();
     channels_stop(&sampler->channels);
     rings_drain(&sampler->rings, perf_stream_take, &sampler->stream);
+    if (perf_stream_count_losses(&sampler->stream, end))
+        off_cpu_doubt(&sampler->stream.off_cpu);
     off_cpu_settle(&sampler->stream.off_cpu, end);
     add_shortfall(sampler);
 }

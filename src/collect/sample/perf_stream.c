@@ -73,6 +73,33 @@ static bool take_request(struct perf_stream *stream, const struct record *record
     return true;
 }
 
+// Threads stay known for a while after their exit. Those of a PID's last owner would make its
+// next one, which may be anybody's, look like an observed process.
+static void forget_last_owner(struct machine *machine, pid_t pid)
+{
+    if (!machine_find_process(machine, pid))
+        return;
+    FOR_EACH (tid, &machine->exited) {
+        const struct thread *thread = machine_find_thread(machine, *tid);
+        if (thread && thread->exit_time && thread->process->pid == pid)
+            machine_forget(machine, *tid);
+    }
+}
+
+// The kernel takes a task's events away in such an exec, and reports that as its exit.
+static void note_privileged_exec(struct perf_stream *stream, pid_t pid)
+{
+    struct machine *machine = stream->sampling->machine;
+    const struct process *process = machine_find_process(machine, pid);
+    if (stream->channels->per_cpu || !process || !process->is_starting || process->program)
+        return;
+    AUTO_FREE char *text = string_format(
+        "%s is set-user-ID, set-group-ID, unreadable or has capabilities, so the kernel let "
+        "neither it nor its children be sampled",
+        process->name);
+    profile_add_note(machine->profile, text, "run sonde with sudo, and without --per-thread or -e");
+}
+
 static void take_task_event(struct perf_stream *stream, const struct record *record)
 {
     struct machine *machine = stream->sampling->machine;
@@ -81,8 +108,12 @@ static void take_task_event(struct perf_stream *stream, const struct record *rec
         return;
     if (is_exec || record->type == PERF_RECORD_EXIT)
         forget_thread(stream, record);
-    if (record->type == PERF_RECORD_EXIT)
+    if (record->type == PERF_RECORD_EXIT) {
         overlaps_forget(&stream->overlaps, record->tid);
+        note_privileged_exec(stream, record->pid);
+    }
+    if (record->type == PERF_RECORD_FORK && record->pid == record->tid)
+        forget_last_owner(machine, record->pid);
     if (is_exec && record->pid == stream->awaited_exec)
         stream->awaited_exec = 0;
     if (record->type == PERF_RECORD_FORK)
@@ -167,6 +198,41 @@ static void take_wake_up(struct perf_stream *stream, const struct record *record
     off_cpu_note_waker(&stream->off_cpu, woken, 0, backtrace_end(machine, NULL));
 }
 
+static void add_loss(struct perf_stream *stream, uint64_t time, uint64_t samples)
+{
+    struct profile *profile = stream->sampling->machine->profile;
+    if (stream->sampling->is_paused)
+        return;
+    replay_add_loss(profile, time, samples, stream->loss_remedy);
+    profile_add_note(profile, "some samples were lost, as sonde fell behind", stream->loss_remedy);
+}
+
+// A ring's own reports count context switches too, and each comes only with the ring's next
+// record, which may never come. So they serve only where the kernel keeps no total.
+static uint64_t total_losses(const struct perf_stream *stream)
+{
+    uint64_t lost = 0;
+    FOR_EACH (channel, stream->channels) {
+        if (channel->purpose != CHANNEL_SAMPLES)
+            continue;
+        if (!channel->attributes.read_format)
+            return stream->reported_losses;
+        lost += channel_totals(channel).lost;
+    }
+    return lost;
+}
+
+bool perf_stream_count_losses(struct perf_stream *stream, uint64_t time)
+{
+    uint64_t lost = total_losses(stream);
+    stream->loss_time = 0;
+    if (lost <= stream->counted_losses)
+        return false;
+    add_loss(stream, time, lost - stream->counted_losses);
+    stream->counted_losses = lost;
+    return true;
+}
+
 static void take_loss(struct perf_stream *stream, const struct ring *ring,
                       const struct record *record)
 {
@@ -174,11 +240,8 @@ static void take_loss(struct perf_stream *stream, const struct ring *ring,
     if (ring->role == RING_EXTRAS)
         return;
     if (ring->role == RING_SAMPLES) {
-        if (!stream->sampling->is_paused) {
-            replay_add_loss(machine->profile, record->time, record->lost, stream->loss_remedy);
-            profile_add_note(machine->profile, "some samples were lost, as sonde fell behind",
-                             stream->loss_remedy);
-        }
+        stream->reported_losses += record->lost;
+        stream->loss_time = record->time;
         off_cpu_doubt(&stream->off_cpu);
         return;
     }
@@ -214,8 +277,10 @@ void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes
         return;
     if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE)
         take_switch(stream, ring->cpu, &record);
-    else if (record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES)
+    else if (record.type == PERF_RECORD_LOST)
         take_loss(stream, ring, &record);
+    else if (record.type == PERF_RECORD_LOST_SAMPLES) // by the hardware
+        add_loss(stream, record.time, record.lost);
     else if (record.type == PERF_RECORD_THROTTLE && channel->purpose == CHANNEL_SAMPLES)
         profile_add_note(stream->sampling->machine->profile,
                          "the kernel throttled the sampling, so some time has no samples",

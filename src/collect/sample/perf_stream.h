@@ -19,6 +19,8 @@ struct perf_stream {
     // Since these were last cleared.
     bool met_new_task, met_own_mapping, met_foreign_event;
     uint64_t repeated_cpu_time; // see overlaps.h
+    uint64_t loss_time;         // of a report of lost samples that are not counted yet, or 0
+    uint64_t reported_losses, counted_losses;
 };
 
 void perf_stream_init(struct perf_stream *stream, struct channels *channels, bool rings_are_shrunk);
@@ -26,4 +28,6 @@ void perf_stream_deinit(struct perf_stream *stream);
 
 // For rings_drain().
 void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes);
+// Stores the samples that were lost since the last call. False if there were none.
+bool perf_stream_count_losses(struct perf_stream *stream, uint64_t time);
 void perf_stream_set_paused(struct perf_stream *stream, bool is_paused, uint64_t time);

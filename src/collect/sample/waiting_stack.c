@@ -24,7 +24,8 @@ static bool read_live(void *context, uint64_t address, uint64_t *word)
     return stack_memory_read(&window->memory, address, word);
 }
 
-// The line is "running", or else ends with the stack pointer and the PC.
+// The line is "running", or else ends with the stack pointer and the PC. Before them come a
+// system call's number and arguments, or -1. vfork() keeps its return address in the first.
 static bool read_registers(pid_t tid, struct registers *registers)
 {
     errno = 0;
@@ -36,6 +37,8 @@ static bool read_registers(pid_t tid, struct registers *registers)
     const char *stack_pointer = strrchr(line, ' ');
     register_set(registers, REGISTER_PC, strtoull(pc, NULL, 16));
     register_set(registers, REGISTER_SP, stack_pointer ? strtoull(stack_pointer, NULL, 16) : 0);
+    if (stack_pointer && *line != '-')
+        register_set(registers, REGISTER_RDI, strtoull(strchr(line, ' '), NULL, 16));
     return registers->value[REGISTER_SP];
 }
 

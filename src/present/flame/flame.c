@@ -1,4 +1,5 @@
 // Checks the options, fills in their defaults, and has a graph laid out, coloured and drawn.
+#include <errno.h>
 #include <math.h>
 #include <strings.h>
 
@@ -120,7 +121,11 @@ static struct error *lay_out(struct flame_picture *picture, const struct flame_s
     TRY(check_weights(&subject->baseline));
     __auto_type arrange = picture->options.is_chart ? flame_lay_out_chart : flame_lay_out_graph;
     TRY(arrange(&picture->layout, subject, &picture->options, limits));
-    return picture->layout.extent ? NULL : error_create("there are no samples to draw");
+    if (picture->layout.extent)
+        return NULL;
+    struct error *error = error_create("there are no samples to draw");
+    error->code = ENODATA;
+    return error;
 }
 
 static void add_marked_share(struct buffer *into, const struct fold_source *source,

@@ -66,7 +66,7 @@ struct flame_subject {
     void *context;
 };
 
-// None of these finishes the output.
+// None of these finishes the output. With nothing to draw, the error's code is ENODATA.
 
 // Of the profile's default metric.
 MUST_USE struct error *flame_write_default(struct profile *profile, struct output *output);
