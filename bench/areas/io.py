@@ -21,6 +21,7 @@ def make_machine(root: Path) -> None:
         folder = root / f"sys/block/nvme{number}n1"
         (folder / "queue").mkdir(parents=True)
         (folder / "slaves").mkdir()
+        (folder / "device").symlink_to(".")
         (folder / "queue/rotational").write_text("0\n")
         (folder / "stat").write_text(counters + "\n")
         (folder / "dev").write_text(f"259:{number}\n")

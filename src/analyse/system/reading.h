@@ -80,7 +80,7 @@ struct disk_figures {
     bool is_whole;   // no partition
     bool is_stacked; // it passes its requests on to other devices, which count them again
     bool is_rotating;
-    uint64_t counters[DISK_COUNTERS];
+    uint64_t counters[DISK_COUNTERS]; // last: all before it stays the same
 };
 
 struct network_figures {

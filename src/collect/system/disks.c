@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "collect/counters/folder.h"
 
@@ -23,61 +22,86 @@ static bool may_rotate(const char *name)
     return true;
 }
 
-// `whole` is the last whole disk before it.
-static void describe(const char *root, struct disk_figures *disk, const struct disk_figures *whole)
+static bool exists(const struct kernel_files *files, const char *folder, const char *name)
 {
-    AUTO_FREE char *folder = string_format("%s/sys/block/%s", root, disk->name);
-    for (char *at = folder + strlen(folder) - strlen(disk->name); (at = strchr(at, '/'));)
-        *at = '!';
-    disk->is_whole = access(folder, F_OK) == 0;
-    if (!disk->is_whole) {
-        disk->is_rotating = whole->is_rotating;
-        return;
-    }
-    CLEANUP(folder_deinit) struct folder below = folder_list(AT_FDCWD, "%s/slaves", folder);
-    disk->is_stacked = below.count || text_starts_with(disk->name, "loop");
-    AUTO_FREE char *alias =
-        text_starts_with(disk->name, "dm-") ? file_read_text("%s/dm/name", folder) : NULL;
-    snprintf(disk->alias, sizeof disk->alias, "%s", alias ? alias : "");
-    AUTO_FREE char *rotational =
-        may_rotate(disk->name) ? file_read_text("%s/queue/rotational", folder) : NULL;
-    disk->is_rotating = rotational && *rotational == '1';
+    AUTO_FREE char *path = string_format("%s%s/%s", files->root, folder, name);
+    return faccessat(AT_FDCWD, path, F_OK, AT_EACCESS | AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool scan_disk(const char *at, const struct system_reading *known, size_t position,
-                      struct disk_figures *disk, bool *is_new)
+static const char *read_once(struct kernel_files *files, const char *folder, const char *name)
+{
+    CLEANUP(kernel_file_deinit) struct kernel_file file = {0};
+    return kernel_file_read(files, &file, "%s/%s", folder, name);
+}
+
+// Only a disk with no hardware of its own can lie on others.
+static void describe_virtual(struct kernel_files *files, const char *folder,
+                             struct disk_figures *disk)
+{
+    disk->is_stacked = text_starts_with(disk->name, "loop");
+    if (disk->is_stacked)
+        return;
+    CLEANUP(folder_deinit)
+    struct folder below = folder_list(AT_FDCWD, "%s%s/slaves", files->root, folder);
+    disk->is_stacked = below.count;
+    const char *alias = read_once(files, folder, "dm/name");
+    snprintf(disk->alias, sizeof disk->alias, "%.*s", (int)strcspn(alias, "\n"), alias);
+}
+
+// `whole` is the last whole disk before it, or NULL.
+static void describe(struct kernel_files *files, struct disk_figures *disk,
+                     const struct disk_figures *whole)
+{
+    AUTO_FREE char *folder = string_format("/sys/block/%s", disk->name);
+    for (char *at = folder + strlen("/sys/block/"); (at = strchr(at, '/'));)
+        *at = '!';
+    bool is_hardware = exists(files, folder, "device");
+    disk->is_whole = is_hardware || exists(files, folder, ".");
+    if (!disk->is_whole) {
+        disk->is_rotating = whole && whole->is_rotating;
+        return;
+    }
+    if (!is_hardware)
+        describe_virtual(files, folder, disk);
+    disk->is_rotating =
+        may_rotate(disk->name) && *read_once(files, folder, "queue/rotational") == '1';
+}
+
+static bool scan_disk(const char *at, struct disk_figures *disk)
 {
     uint64_t major = scan_figure(&at), minor = scan_figure(&at);
     *disk = (struct disk_figures){.major = (unsigned)major, .minor = (unsigned)minor};
-    if (major > UINT32_MAX || minor > UINT32_MAX ||
-        !scan_word(&at, "", disk->name, sizeof disk->name))
-        return false;
-    const struct disk_figures *earlier = system_find_disk(known, disk->name, position);
-    *is_new = !earlier || earlier->major != major || earlier->minor != minor;
-    if (!*is_new)
-        *disk = *earlier;
+    bool is_named = scan_word(&at, "", disk->name, sizeof disk->name);
     for (size_t counter = 0; counter < DISK_COUNTERS; counter++)
         disk->counters[counter] = scan_figure(&at);
+    return is_named && major <= UINT32_MAX && minor <= UINT32_MAX;
+}
+
+static bool recall(const struct system_reading *known, size_t position, struct disk_figures *disk)
+{
+    const struct disk_figures *earlier = system_find_disk(known, disk->name, position);
+    if (!earlier || earlier->major != disk->major || earlier->minor != disk->minor)
+        return false;
+    memcpy(disk, earlier, offsetof(struct disk_figures, counters));
     return true;
 }
 
 void disks_read(struct kernel_files *files, struct disk_reader *reader,
                 struct system_reading *reading)
 {
-    struct disk_figures disk, whole = {0};
     reading->disks.count = 0;
     for (const char *line = kernel_file_read(files, &reader->diskstats, "/proc/diskstats"); *line;
          line = next_line(line)) {
-        bool is_new;
-        if (!scan_disk(line, &reader->known, reading->disks.count, &disk, &is_new))
-            continue;
-        if (is_new)
-            describe(files->root, &disk, &whole);
-        if (disk.is_whole)
-            whole = disk;
-        vector_push(&reading->disks, disk);
+        vector_reserve(&reading->disks, 1);
+        reading->disks.count += scan_disk(line, &reading->disks.items[reading->disks.count]);
+    }
+    const struct disk_figures *whole = NULL;
+    FOR_EACH (disk, &reading->disks) {
+        if (!recall(&reader->known, disk - reading->disks.items, disk))
+            describe(files, disk, whole);
+        whole = disk->is_whole ? disk : whole;
     }
     reader->known.disks.count = 0;
-    FOR_EACH (read, &reading->disks)
-        vector_push(&reader->known.disks, *read);
+    FOR_EACH (disk, &reading->disks)
+        vector_push(&reader->known.disks, *disk);
 }

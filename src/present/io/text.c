@@ -26,6 +26,27 @@ static void add_with_unit(struct buffer *text, int width, int decimals, double b
     buffer_format(text, " %*.*f%c", width - 1, decimals, bytes, *unit);
 }
 
+// As " %*.*f", which takes a large table most of its time. Only printf knows which way a tie goes.
+static void add_fixed(struct buffer *text, int width, int decimals, double value)
+{
+    static const double scales[] = {1, 10, 100};
+    double scaled = value * scales[decimals], rounded = rint(scaled);
+    if (!(scaled >= 0 && scaled < 1e12) || fabs(scaled - rounded) > 0.499) {
+        buffer_format(text, " %*.*f", width, decimals, value);
+        return;
+    }
+    char cell[32], *end = cell + sizeof cell, *at = end;
+    for (uint64_t digits = (uint64_t)rounded; digits || end - at <= decimals; digits /= 10) {
+        if (decimals && end - at == decimals)
+            *--at = '.';
+        *--at = (char)('0' + digits % 10);
+    }
+    do
+        *--at = ' ';
+    while (end - at <= width);
+    buffer_add(text, at, end - at);
+}
+
 static void add_cell(struct buffer *text, const struct io_style *style, enum io_unit unit,
                      int width, double amount)
 {
@@ -33,7 +54,7 @@ static void add_cell(struct buffer *text, const struct io_style *style, enum io_
     if (isnan(amount))
         buffer_format(text, " %*s", width, "?");
     else if (!style->is_human || unit == IO_NUMBER)
-        buffer_format(text, " %*.*f", width, unit == IO_TOTAL ? 0 : style->decimals, value);
+        add_fixed(text, width, unit == IO_TOTAL ? 0 : style->decimals, value);
     else if (unit == IO_SHARE)
         buffer_format(text, " %*.*f%%", width - 1, MIN(style->decimals, 1), value);
     else
