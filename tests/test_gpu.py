@@ -6,10 +6,11 @@ import shutil
 import signal
 import subprocess
 
-import nvml
 import pytest
-from series import Series
 from support import ROOT
+
+import nvml
+from series import Series
 
 # What programs/nvml_stand_in.c gives for GPU 0, and the header that each field has.
 FIELDS = {

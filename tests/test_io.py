@@ -7,13 +7,29 @@ import signal
 import subprocess
 
 import pytest
-from machine_tree import Reporter, Tree
 from support import SONDE
 
-COUNTERS = (
-    "reads read_merges read_sectors read_ms writes write_merges write_sectors write_ms in_flight "
-    "busy_ms queue_ms discards discard_merges discard_sectors discard_ms flushes flush_ms"
-).split()
+from machine_tree import Reporter, Tree
+
+COUNTERS = [
+    "reads",
+    "read_merges",
+    "read_sectors",
+    "read_ms",
+    "writes",
+    "write_merges",
+    "write_sectors",
+    "write_ms",
+    "in_flight",
+    "busy_ms",
+    "queue_ms",
+    "discards",
+    "discard_merges",
+    "discard_sectors",
+    "discard_ms",
+    "flushes",
+    "flush_ms",
+]
 
 
 def disk(**counters):
@@ -84,10 +100,36 @@ def without_date(text):
     return [line for line in text.splitlines() if not line.startswith("Linux ")]
 
 
-FORMS = (
-    "-k|-x|-d|-c|-m|-xm|-s|-sm|-xs|-xsm|-dz|-xz|-p|-x -p ALL|-p sda|-p sda,sdb|ALL|sda sdd|"
-    "-c -x|-c sda|--dec=0 -x|--dec=1|-h|-xh|-xh --compact|--human -xs|--pretty -x|-N -d"
-).split("|")
+FORMS = [
+    "-k",
+    "-x",
+    "-d",
+    "-c",
+    "-m",
+    "-xm",
+    "-s",
+    "-sm",
+    "-xs",
+    "-xsm",
+    "-dz",
+    "-xz",
+    "-p",
+    "-x -p ALL",
+    "-p sda",
+    "-p sda,sdb",
+    "ALL",
+    "sda sdd",
+    "-c -x",
+    "-c sda",
+    "--dec=0 -x",
+    "--dec=1",
+    "-h",
+    "-xh",
+    "-xh --compact",
+    "--human -xs",
+    "--pretty -x",
+    "-N -d",
+]
 
 
 @pytest.mark.parametrize("seed", range(2))

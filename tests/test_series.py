@@ -4,6 +4,7 @@ import subprocess
 import time
 
 import pytest
+
 from series import Series
 
 MIB = 1 << 20
