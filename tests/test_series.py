@@ -30,7 +30,7 @@ def record(sonde, *words):
 
 
 def stored(series, name):
-    """In MiB. The last value also stands while sonde finishes, which `sleep` steps keep at 0."""
+    """In MiB."""
     return series.integral(name) / MIB
 
 
@@ -56,7 +56,7 @@ def test_an_orphan_takes_nothing_away_when_it_ends(sonde, load, disk):
 
 def test_the_last_moment_counts(sonde, load, disk):
     series = record(sonde, load, "sleep=300", "write=4")
-    assert 4 <= stored(series, "target-writes/s") < 8
+    assert stored(series, "target-writes/s") == pytest.approx(4, abs=0.2)
 
 
 def test_an_attached_process_counts_from_then(sonde, load, disk, tmp_path):

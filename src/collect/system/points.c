@@ -73,6 +73,12 @@ void points_of_target(struct points *points, struct period period, const struct 
     set(points, own, SERIES_TARGET_RUN_QUEUE, period.start, usage->waiting / length);
 }
 
+void points_end_target(struct points *points, uint64_t time)
+{
+    for (enum series series = SERIES_TARGET_READS; series <= SERIES_TARGET_MAJOR_FAULTS; series++)
+        set(points, find_source(points, NULL, 0), series, time, 0);
+}
+
 static void add_cpus(struct points *points, uint64_t time, struct cpu_shares shares)
 {
     struct point_source *own = find_source(points, NULL, 0);

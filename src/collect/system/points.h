@@ -20,6 +20,8 @@ void points_deinit(struct points *points);
 
 void points_of_target(struct points *points, struct period period,
                       const struct ledger_usage *usage);
+// Ends the target's rates, so that a last burst does not seem to go on while sonde finishes.
+void points_end_target(struct points *points, uint64_t time);
 void points_of_machine(struct points *points, struct period period,
                        const struct system_reading *before, const struct system_reading *after);
 

@@ -101,6 +101,8 @@ static void store_period(struct series_recorder *recorder, bool is_last)
     profile_lock(recorder->profile);
     if (!recorder->sampling->is_paused) {
         points_of_target(&recorder->points, period, &usage);
+        if (is_last)
+            points_end_target(&recorder->points, period.end);
         if (is_worthwhile && recorder->before.uptime)
             points_of_machine(&recorder->points, period, &recorder->before, &recorder->after);
         if (gpus)
