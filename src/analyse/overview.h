@@ -25,10 +25,15 @@ struct task {
     struct task_identity identity;
     struct task_marks marks;
     const char *user;
+    char *name;
     char *command; // its arguments with spaces between them, or NULL if it has none
-    uint64_t cpu_time, resident, shared, gpu_memory;
-    double cpu; // 1 is one whole CPU
-    double growth, read_rate, write_rate;
+    uint64_t cpu_time, virtual_size, resident, shared, gpu_memory;
+    float cpu; // 1 is one whole CPU
+    float growth, read_rate, write_rate;
+    int parent, threads;
+    int16_t priority, nice;
+    char state;
+    bool is_kernel_thread, has_unknown_io;
     struct process_figures figures;
 };
 
@@ -54,5 +59,5 @@ static inline bool task_is_same(struct task_identity a, struct task_identity b)
 
 static inline const char *task_command(const struct task *task)
 {
-    return task->command ? task->command : task->figures.name;
+    return task->command ? task->command : task->name;
 }

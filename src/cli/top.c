@@ -7,9 +7,9 @@
 #define SHORTEST_DELAY (10 * MILLISECOND)
 #define LONGEST_DELAY (24 * 3600 * SECOND)
 
-void top_refresh(struct top *top, bool with_processes)
+void top_refresh(struct top *top)
 {
-    monitor_refresh(&top->monitor, with_processes);
+    monitor_refresh(&top->monitor);
     meters_update(&top->meters, &top->monitor.overview);
 }
 
@@ -21,7 +21,9 @@ bool top_is_done(const struct top *top)
 struct error *top_study_init(struct top_study *study, struct live_profile *live, uint64_t from,
                              uint64_t until)
 {
-    study->profile = live_profile_lock(live);
+    TRY(live_profile_lock(live, &study->profile));
+    from = MAX(from, (uint64_t)profile_get_integer(study->profile, PROPERTY_START, 0));
+    until = MAX(until, from + 1);
     study->selection =
         (struct selection){profile_metric(study->profile, "cpu"), from, until, .idle_apart = true};
     return study_init(&study->study, study->profile, &study->selection);
@@ -30,7 +32,8 @@ struct error *top_study_init(struct top_study *study, struct live_profile *live,
 void top_study_deinit(struct top_study *study)
 {
     study_deinit(&study->study);
-    profile_unlock(study->profile);
+    if (study->profile)
+        profile_unlock(study->profile);
 }
 
 static struct error *choose_column(const char *name, enum task_column *column)
@@ -74,6 +77,7 @@ static struct error *watch_functions(struct top *top)
     TRY(live_profile_create(&settings->scope, settings->frequency, &live));
     if (settings->is_batch)
         return top_print_functions(top, live);
+    top_refresh(top);
     TRY(screen_start());
     struct error *error = top_show_functions(top, live, NULL, &(bool){false});
     screen_stop();
@@ -84,7 +88,8 @@ static struct error *watch_processes(struct top *top)
 {
     CLEANUP(scope_deinit) struct scope scope = {0};
     TRY(scope_init(&scope, &top->settings->scope, false));
-    top->monitor.table.only = scope.pids.count ? &scope.pids : NULL;
+    FOR_EACH (pid, &scope.pids)
+        vector_push(&top->monitor.table.only, *pid);
     top->monitor.table.has_threads = top->settings->order.has_threads;
     if (top->settings->is_batch)
         return top_print_processes(top);

@@ -24,7 +24,7 @@ struct top {
     uint64_t shown; // refreshes with rates
 };
 
-void top_refresh(struct top *top, bool with_processes);
+void top_refresh(struct top *top);
 // Whether -n is reached.
 bool top_is_done(const struct top *top);
 

@@ -1,6 +1,4 @@
 // The screen of `sonde top --functions`: samples, refreshes the hot functions, and saves.
-#include <fcntl.h>
-
 #include "base/text.h"
 #include "cli/top.h"
 
@@ -14,7 +12,7 @@ struct watching {
     struct live_profile *live;
     struct function_view view;
     uint64_t since, due;
-    bool has_ended;
+    bool has_ended, is_spent;
 };
 
 static void watching_deinit(struct watching *watching)
@@ -34,7 +32,8 @@ static struct error *update_functions(struct watching *watching)
     CLEANUP(top_study_deinit) struct top_study study = {0};
     TRY(top_study_init(&study, watching->live, MAX(watching->since, until - MIN(until, WINDOW)),
                        until));
-    function_view_update(&watching->view, &study.study);
+    if (!watching->view.is_paused)
+        function_view_update(&watching->view, &study.study);
     return NULL;
 }
 
@@ -42,9 +41,8 @@ static struct error *update_functions(struct watching *watching)
 static struct error *refresh(struct watching *watching)
 {
     watching->due = clock_now() + watching->top->settings->delay;
-    if (watching->view.is_paused)
-        return NULL;
-    top_refresh(watching->top, false);
+    if (!watching->view.is_paused)
+        top_refresh(watching->top);
     if (watching->has_ended)
         return NULL;
     watching->has_ended = live_profile_has_ended(watching->live);
@@ -58,7 +56,14 @@ static void save(struct watching *watching)
 {
     const char *path = watching->top->settings->output;
     struct footer *footer = &watching->view.footer;
+    // A profile that has ended gives up its samples to the first file.
+    if (watching->is_spent) {
+        footer_say(footer, STYLE_DOUBTFUL, "It has ended, and its samples are saved already");
+        return;
+    }
     OWNED(error) *error = live_profile_save(watching->live, path);
+    watching->is_spent = !error && live_profile_has_ended(watching->live);
+    watching->has_ended |= watching->is_spent;
     CLEANUP(buffer_deinit) struct buffer word = {0};
     text_quote_for_shell(&word, path);
     if (error)
@@ -71,32 +76,23 @@ static void save(struct watching *watching)
 struct error *top_show_functions(struct top *top, struct live_profile *live, const char *greeting,
                                  bool *quits)
 {
-    AUTO_CLOSE int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
     CLEANUP(watching_deinit) struct watching watching = {top, live};
     function_view_init(&watching.view);
     if (greeting)
         footer_say(&watching.view.footer, STYLE_DOUBTFUL, "%s", greeting);
-    if (!top->meters.count)
-        top_refresh(top, false);
     start_over(&watching);
     for (;;) {
         screen_erase();
         function_view_draw(&watching.view, meters_draw(&top->meters));
-        int rows = screen_rows(), columns = screen_columns();
-        struct screen_event event = screen_wait(0);
-        if (event.key == SCREEN_NOTHING) {
-            if (rows == screen_rows() && columns == screen_columns())
-                TRY(live_profile_run(live, watching.due, terminal));
-        } else {
-            struct top_request request = function_view_handle(&watching.view, event);
-            *quits = event.key == SCREEN_CLOSED || (request.kind == TOP_QUIT && request.value);
-            if (*quits || request.kind == TOP_QUIT)
-                return NULL;
-            if (request.kind == TOP_SAVE)
-                save(&watching);
-            if (request.kind == TOP_REFRESH)
-                start_over(&watching);
-        }
+        struct screen_event event = screen_wait_until(watching.due);
+        struct top_request request = function_view_handle(&watching.view, event);
+        *quits = event.key == SCREEN_CLOSED || (request.kind == TOP_QUIT && request.value);
+        if (*quits || request.kind == TOP_QUIT)
+            return NULL;
+        if (request.kind == TOP_SAVE)
+            save(&watching);
+        if (request.kind == TOP_REFRESH)
+            start_over(&watching);
         if (clock_now() < watching.due)
             continue;
         if ((*quits = top_is_done(top)))

@@ -20,11 +20,11 @@ struct error *top_print_processes(struct top *top)
     CLEANUP(output_deinit) struct output output;
     output_init(&output, STDOUT_FILENO);
     AUTO_FREE struct task_rows rows = {0};
-    top_refresh(top, true);
+    top_refresh(top);
     for (uint64_t due = clock_now() + MIN(settings->delay, TOP_WARM_UP);
          !top_is_done(top) && !output.failure; top->shown++) {
         sleep_until(due);
-        top_refresh(top, true);
+        top_refresh(top);
         task_rows_build(&rows, overview, &settings->order, false);
         if (settings->is_json)
             top_write_json(&output, overview, &rows);
@@ -66,11 +66,14 @@ struct error *top_print_functions(struct top *top, struct live_profile *live)
     struct time_range range = {.end = clock_now()};
     for (bool has_ended = false; !has_ended && !top_is_done(top) && !output.failure; top->shown++) {
         range = (struct time_range){range.end, range.end + settings->delay};
-        while (clock_now() < range.end + LIVE_PROFILE_LAG)
-            TRY(live_profile_run(live, range.end + LIVE_PROFILE_LAG, -1));
+        sleep_until(range.end + LIVE_PROFILE_LAG);
         has_ended = live_profile_has_ended(live);
-        TRY(live_profile_await_names(live));
-        TRY(print_functions(&output, live, range, settings->is_json));
+        live_profile_await_names(live);
+        // A slow reader must not hold up the sampler, which needs the profile's lock.
+        CLEANUP(output_deinit)
+        struct output page = {.fd = -1, .colour = output.colour, .width = output.width};
+        TRY(print_functions(&page, live, range, settings->is_json));
+        buffer_add(&output.text, page.text.items, page.text.count);
         output_flush(&output);
     }
     return output_finish(&output);

@@ -37,21 +37,17 @@ static struct error *serve(struct top *top, struct process_view *view, struct to
         return NULL;
     OWNED(live_profile) *live = NULL;
     TRY(sample(top, &view->targets, &live));
-    return top_show_functions(
-        top, live, request.kind == TOP_SAVE ? "Recording; press w again to save it" : NULL, quits);
+    const char *greeting = request.kind == TOP_SAVE ? "Recording; press w again to save it" : NULL;
+    struct error *error = top_show_functions(top, live, greeting, quits);
+    process_view_update(view); // the table has been refreshed meanwhile
+    return error;
 }
 
 static void refresh(struct top *top, struct process_view *view)
 {
     top->monitor.table.has_threads = view->order.has_threads;
-    top_refresh(top, true);
+    top_refresh(top);
     process_view_update(view);
-}
-
-static int milliseconds_until(uint64_t time)
-{
-    uint64_t now = clock_now();
-    return time > now ? (int)((time - now + MILLISECOND - 1) / MILLISECOND) : 0;
 }
 
 struct error *top_show_processes(struct top *top)
@@ -65,12 +61,10 @@ struct error *top_show_processes(struct top *top)
         screen_erase();
         process_view_draw(&view, meters_draw(&top->meters));
         struct screen_event event =
-            screen_wait(view.is_paused ? SCREEN_FOR_EVER : milliseconds_until(due));
+            view.is_paused ? screen_wait(SCREEN_FOR_EVER) : screen_wait_until(due);
         if (event.key == SCREEN_CLOSED)
             break;
-        struct top_request request = event.key == SCREEN_NOTHING
-                                         ? (struct top_request){0}
-                                         : process_view_handle(&view, event);
+        struct top_request request = process_view_handle(&view, event);
         OWNED(error) *error = serve(top, &view, request, &quits);
         if (error)
             footer_say(&view.footer, STYLE_BAD, "%s", error->message);

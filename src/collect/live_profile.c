@@ -1,14 +1,20 @@
 #include "collect/live_profile.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 
 #include "collect/sample/choice.h"
 #include "collect/sample/description.h"
+#include "collect/system/series.h"
 #include "profile/writer.h"
 
-// Old facts can be dropped, but not the rows that they used. Past this, the profile begins anew.
+// Old facts can be dropped, but not the rows that they used.
 #define MAX_STACKS 2000000
+#define SHORTEST_ROUND (250 * MICROSECOND)
 #define LONGEST_NAMING (10 * SECOND)
 #define NAMING_CHECK (20 * MILLISECOND)
 
@@ -16,137 +22,43 @@ struct live_profile {
     struct scope scope;
     struct sampling_options options;
     struct profile *profile;
-    struct machine machine;
-    struct sampling sampling;
-    struct sampler *sampler; // NULL after a failure to begin
-    int usual_nice;
+    // Each profile has a new thread, whose end lets go of anything that ptrace still holds.
+    pthread_t thread;
+    bool has_thread;
+    int stop; // an eventfd
+    sem_t attached;
+    struct error *failure;
 };
 
-static struct error *attach(struct live_profile *live)
+// The thread's own.
+struct run {
+    struct machine machine;
+    struct sampling sampling;
+    struct sampler *sampler;
+    struct series_recorder *series;
+};
+
+static void run_deinit(struct run *run)
+{
+    series_recorder_destroy(run->series);
+    if (run->sampler)
+        run->sampler->methods->destroy(run->sampler);
+    if (run->machine.profile)
+        machine_deinit(&run->machine);
+}
+
+static struct error *attach(struct run *run, struct profile *profile)
 {
     const struct sampler_methods *methods;
-    TRY(sampler_choose(&live->sampling, &methods));
-    TRY(methods->create(&live->sampling, &live->sampler));
-    TRY(machine_init(&live->machine, live->profile, (struct machine_options){.is_live = true}));
-    profile_lock(live->profile);
-    live->sampling.start = clock_now();
-    sampling_describe_start(&live->sampling);
-    struct error *error = methods->attach(live->sampler);
-    profile_unlock(live->profile);
-    return error;
-}
-
-static void drop_sampler(struct live_profile *live)
-{
-    if (live->sampler)
-        live->sampler->methods->destroy(live->sampler);
-    live->sampler = NULL;
-    if (live->machine.profile)
-        machine_deinit(&live->machine);
-    live->machine = (struct machine){0};
-}
-
-static struct error *begin(struct live_profile *live)
-{
-    profile_destroy(live->profile);
-    live->profile = profile_create();
-    live->sampling = (struct sampling){live->options, &live->scope, NULL, &live->machine};
-    struct error *error = attach(live);
-    if (error)
-        drop_sampler(live);
-    return error;
-}
-
-// Afterwards every frame has its name.
-static void end(struct live_profile *live)
-{
-    if (!live->sampler)
-        return;
-    profile_lock(live->profile);
-    live->sampler->methods->finish(live->sampler);
-    sampling_describe_end(&live->sampling);
-    profile_unlock(live->profile);
-    machine_finish(&live->machine);
-    drop_sampler(live);
-}
-
-struct error *live_profile_create(const struct scope_options *scope, uint64_t frequency,
-                                  struct live_profile **result)
-{
-    OWNED(live_profile) *live = NEW(struct live_profile);
-    live->options.frequency = frequency;
-    // Where that is allowed: on a busy machine, sonde must still keep up.
-    live->usual_nice = getpriority(PRIO_PROCESS, 0);
-    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
-    TRY(scope_init(&live->scope, scope, false));
-    TRY(begin(live));
-    *result = TAKE(live);
-    return NULL;
-}
-
-void live_profile_destroy(struct live_profile *live)
-{
-    if (!live)
-        return;
-    end(live);
-    profile_destroy(live->profile);
-    scope_deinit(&live->scope);
-    setpriority(PRIO_PROCESS, 0, live->usual_nice);
-    free(live);
-}
-
-// Returns how long the next call may wait.
-static uint64_t drain(struct live_profile *live)
-{
-    if (!live->sampler)
-        return SECOND;
-    profile_lock(live->profile);
-    uint64_t interval = live->sampler->methods->drain(live->sampler);
-    profile_unlock(live->profile);
-    return interval;
-}
-
-struct error *live_profile_run(struct live_profile *live, uint64_t until, int fd)
-{
-    if (live->profile->stacks.count > MAX_STACKS) {
-        end(live);
-        TRY(begin(live));
-    }
-    for (;;) {
-        uint64_t interval = drain(live), now = clock_now();
-        if (now >= until)
-            return NULL;
-        struct pollfd polled[] = {{fd, POLLIN}, {live->sampler ? live->sampler->fd : -1, POLLIN}};
-        struct timespec timeout = clock_timespec(MIN(interval, until - now));
-        if (ppoll(polled, ARRAY_LENGTH(polled), &timeout, NULL) < 0 || polled[0].revents)
-            return NULL;
-    }
-}
-
-static bool has_names(struct live_profile *live, size_t frame_count)
-{
-    struct profile *profile = live->profile;
+    TRY(sampler_choose(&run->sampling, &methods));
+    TRY(methods->create(&run->sampling, &run->sampler));
+    TRY(machine_init(&run->machine, profile, (struct machine_options){.is_live = true}));
     profile_lock(profile);
-    frame_count = MIN(frame_count, profile->frames.count);
-    size_t named = 1;
-    while (named < frame_count && profile->frames.items[named].site)
-        named++;
+    run->sampling.start = clock_now();
+    sampling_describe_start(&run->sampling);
+    struct error *error = methods->attach(run->sampler);
     profile_unlock(profile);
-    return named >= frame_count;
-}
-
-struct error *live_profile_await_names(struct live_profile *live)
-{
-    size_t frame_count = live->profile->frames.count;
-    uint64_t end = clock_now() + LONGEST_NAMING;
-    while (!has_names(live, frame_count) && clock_now() < end)
-        TRY(live_profile_run(live, clock_now() + NAMING_CHECK, -1));
-    return NULL;
-}
-
-bool live_profile_has_ended(const struct live_profile *live)
-{
-    return scope_has_ended(&live->scope);
+    return error ?: series_recorder_create(&run->sampling, &run->series);
 }
 
 static void forget_before(struct profile *profile, uint64_t time)
@@ -162,13 +74,144 @@ static void forget_before(struct profile *profile, uint64_t time)
         memmove(blocks->items, blocks->items + old, blocks->count * sizeof *blocks->items);
 }
 
-struct profile *live_profile_lock(struct live_profile *live)
+static void rest(uint64_t time)
 {
-    uint64_t now = clock_now();
+    struct timespec length = clock_timespec(time);
+    nanosleep(&length, NULL);
+}
+
+// The ptrace sampler's descriptor stays readable until this is taken.
+static sigset_t child_signal(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    return signals;
+}
+
+static void follow(struct sampler *sampler, struct profile *profile, int stop)
+{
+    sigset_t child = child_signal();
+    struct pollfd polled[] = {{stop, POLLIN}, {sampler->fd, POLLIN}};
+    while (!polled[0].revents) {
+        uint64_t now = clock_now();
+        sigtimedwait(&child, NULL, &(struct timespec){0});
+        profile_lock(profile);
+        struct timespec interval = clock_timespec(sampler->methods->drain(sampler));
+        forget_before(profile, now - MIN(now, LIVE_PROFILE_MEMORY));
+        profile_unlock(profile);
+        ppoll(polled, ARRAY_LENGTH(polled), &interval, NULL);
+        rest(SHORTEST_ROUND - MIN(clock_now() - now, SHORTEST_ROUND));
+    }
+}
+
+static void *sample(void *context)
+{
+    struct live_profile *live = context;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    // Where that is allowed: on a busy machine, this thread must still keep up.
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+    CLEANUP(run_deinit) struct run run = {.sampling = {live->options, &live->scope}};
+    run.sampling.machine = &run.machine;
+    bool has_failed = (live->failure = attach(&run, live->profile));
+    sem_post(&live->attached);
+    if (has_failed)
+        return NULL;
+    follow(run.sampler, live->profile, live->stop);
+    series_recorder_finish(run.series);
     profile_lock(live->profile);
+    run.sampler->methods->finish(run.sampler);
+    sampling_describe_end(&run.sampling);
+    profile_unlock(live->profile);
+    machine_finish(&run.machine);
+    return NULL;
+}
+
+// Afterwards every frame has its name.
+static void end(struct live_profile *live)
+{
+    if (!live->has_thread)
+        return;
+    eventfd_write(live->stop, 1);
+    pthread_join(live->thread, NULL);
+    eventfd_read(live->stop, &(eventfd_t){0});
+    live->has_thread = false;
+}
+
+static struct error *begin(struct live_profile *live)
+{
+    end(live);
+    profile_destroy(live->profile);
+    live->profile = profile_create();
+    if ((errno = pthread_create(&live->thread, NULL, sample, live)))
+        return error_from_errno("cannot start a thread to sample");
+    live->has_thread = true;
+    while (sem_wait(&live->attached) != 0)
+        continue;
+    return TAKE(live->failure);
+}
+
+struct error *live_profile_create(const struct scope_options *scope, uint64_t frequency,
+                                  struct live_profile **result)
+{
+    sigset_t child = child_signal();
+    pthread_sigmask(SIG_BLOCK, &child, NULL);
+    OWNED(live_profile) *live = NEW(struct live_profile);
+    live->options.frequency = frequency;
+    sem_init(&live->attached, false, 0);
+    if ((live->stop = eventfd(0, EFD_CLOEXEC)) < 0)
+        return error_from_errno("cannot start to sample");
+    TRY(scope_init(&live->scope, scope, false));
+    TRY(begin(live));
+    *result = TAKE(live);
+    return NULL;
+}
+
+void live_profile_destroy(struct live_profile *live)
+{
+    if (!live)
+        return;
+    end(live);
+    close_at(&live->stop);
+    sem_destroy(&live->attached);
+    profile_destroy(live->profile);
+    scope_deinit(&live->scope);
+    free(live);
+}
+
+bool live_profile_has_ended(const struct live_profile *live)
+{
+    return scope_has_ended(&live->scope);
+}
+
+void live_profile_await_names(struct live_profile *live)
+{
+    struct profile *profile = live->profile;
+    uint64_t deadline = clock_now() + LONGEST_NAMING;
+    profile_lock(profile);
+    for (size_t frame = 1, count = profile->frames.count; frame < count; frame++) {
+        while (!profile->frames.items[frame].site && clock_now() < deadline) {
+            profile_unlock(profile);
+            rest(NAMING_CHECK);
+            profile_lock(profile);
+        }
+    }
+    profile_unlock(profile);
+}
+
+struct error *live_profile_lock(struct live_profile *live, struct profile **profile)
+{
+    profile_lock(live->profile);
+    if (live->profile->stacks.count > MAX_STACKS) {
+        profile_unlock(live->profile);
+        TRY(begin(live));
+        profile_lock(live->profile);
+    }
     profile_seal(live->profile);
-    forget_before(live->profile, now - MIN(now, LIVE_PROFILE_MEMORY));
-    return live->profile;
+    *profile = live->profile;
+    return NULL;
 }
 
 struct error *live_profile_save(struct live_profile *live, const char *path)

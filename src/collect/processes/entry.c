@@ -5,7 +5,11 @@
 #include <sys/stat.h>
 
 #define MAX_COMMAND_LENGTH (4 * KIB)
-#define GROWTH_STEP (5 * SECOND) // growth is measured over one to two of these
+
+struct entry_files {
+    struct process_reader reader;
+    struct kernel_file statm, cmdline;
+};
 
 void entry_source_init(struct entry_source *source)
 {
@@ -28,8 +32,7 @@ void entry_source_deinit(struct entry_source *source)
 struct entry *entry_create(struct entry_source *source, int pid, int tid)
 {
     struct entry *entry = NEW(struct entry);
-    entry->reader = (struct process_reader){.pid = pid, .tid = tid};
-    entry->task.identity = (struct task_identity){pid, tid, FIGURE_UNKNOWN};
+    entry->task.identity = (struct task_identity){pid, tid};
     entry->task.cpu_time = entry->task.gpu_memory = FIGURE_UNKNOWN;
     entry_probe(source, entry);
     entry_read(source, entry);
@@ -43,15 +46,29 @@ struct entry *entry_create(struct entry_source *source, int pid, int tid)
 void entry_destroy(struct entry *entry)
 {
     entry_rest(entry);
+    free(entry->task.name);
     free(entry->task.command);
     free(entry);
 }
 
+static struct entry_files *files_of(struct entry *entry)
+{
+    if (!entry->files) {
+        entry->files = NEW(struct entry_files);
+        entry->files->reader =
+            (struct process_reader){entry->task.identity.pid, entry->task.identity.tid};
+    }
+    return entry->files;
+}
+
 void entry_rest(struct entry *entry)
 {
-    process_reader_deinit(&entry->reader);
-    kernel_file_deinit(&entry->statm);
-    kernel_file_deinit(&entry->cmdline);
+    if (!entry->files)
+        return;
+    process_reader_deinit(&entry->files->reader);
+    kernel_file_deinit(&entry->files->statm);
+    kernel_file_deinit(&entry->files->cmdline);
+    free(TAKE(entry->files));
 }
 
 uint64_t process_cpu_time(int pid)
@@ -64,16 +81,17 @@ uint64_t process_cpu_time(int pid)
 
 static uint64_t exact_cpu_time(struct entry_source *source, struct entry *entry)
 {
-    if (!entry->reader.tid)
-        return source->has_own_pids ? process_cpu_time(entry->reader.pid) : FIGURE_UNKNOWN;
-    process_read(&source->files, &entry->reader, PROCESS_SCHEDULE, &entry->task.figures);
-    return entry->task.figures.schedule.running ?: FIGURE_UNKNOWN; // 0 where it is not kept
+    if (!entry->task.identity.tid)
+        return source->has_own_pids ? process_cpu_time(entry->task.identity.pid) : FIGURE_UNKNOWN;
+    struct process_figures figures;
+    process_read(&source->files, &files_of(entry)->reader, PROCESS_SCHEDULE, &figures);
+    return figures.schedule.running ?: FIGURE_UNKNOWN; // 0 where it is not kept
 }
 
 void entry_probe(struct entry_source *source, struct entry *entry)
 {
     uint64_t cpu_time = exact_cpu_time(source, entry);
-    entry->probed_at = clock_now();
+    entry->now.time = clock_now();
     entry->has_run = cpu_time == FIGURE_UNKNOWN || cpu_time != entry->task.cpu_time;
     entry->task.cpu_time = cpu_time;
 }
@@ -100,7 +118,8 @@ static void read_user(struct entry_source *source, struct task *task)
 static void read_command(struct kernel_files *files, struct entry *entry)
 {
     files->text.count = 0;
-    kernel_file_read(files, &entry->cmdline, "/proc/%d/cmdline", entry->reader.pid);
+    kernel_file_read(files, &files_of(entry)->cmdline, "/proc/%d/cmdline",
+                     entry->task.identity.pid);
     const uint8_t *text = files->text.items;
     size_t length = MIN(files->text.count, MAX_COMMAND_LENGTH);
     while (length && !text[length - 1])
@@ -116,96 +135,61 @@ static void read_command(struct kernel_files *files, struct entry *entry)
 // The size in `stat` lacks what each CPU has not handed in yet, so this is the one that ps shows.
 static void read_memory(struct kernel_files *files, struct entry *entry)
 {
-    const char *at = kernel_file_read(files, &entry->statm, "/proc/%d/statm", entry->reader.pid);
+    const char *at = kernel_file_read(files, &files_of(entry)->statm, "/proc/%d/statm",
+                                      entry->task.identity.pid);
     scan_figure(&at);
     entry->task.resident = figure_times(scan_figure(&at), files->page_size);
     entry->task.shared = figure_times(scan_figure(&at), files->page_size);
 }
 
-void entry_read(struct entry_source *source, struct entry *entry)
+static void take_figures(struct task *task, const struct process_figures *figures)
 {
-    struct task *task = &entry->task;
-    struct process_figures *figures = &task->figures;
-    uint64_t resident = figures->resident;
-    unsigned parts = PROCESS_STAT | (entry->has_run ? PROCESS_IO : 0);
-    struct process_figures fresh = *figures;
-    entry->is_gone =
-        !process_read(&source->files, &entry->reader, parts, &fresh) ||
-        (task->identity.start != FIGURE_UNKNOWN && task->identity.start != fresh.start);
-    if (entry->is_gone)
-        return;
-    *figures = fresh;
+    if (!task->name || strcmp(task->name, figures->name) != 0) {
+        free(task->name);
+        task->name = string_copy(figures->name);
+    }
     task->identity.start = figures->start;
+    task->state = figures->state;
+    task->is_kernel_thread = figures->is_kernel_thread;
+    task->parent = figures->parent;
+    task->threads = (int)figures->threads;
+    task->priority = (int16_t)figures->priority;
+    task->nice = (int16_t)figures->nice;
+    task->virtual_size = figures->virtual_size;
     if (task->cpu_time == FIGURE_UNKNOWN && figures->system_time != FIGURE_UNKNOWN)
         task->cpu_time = figures->user_time + figures->system_time;
-    if (task->identity.tid)
-        return;
+}
+
+static void read_process(struct entry_source *source, struct entry *entry, uint32_t rough_pages)
+{
     if (entry->has_run)
-        read_user(source, task);
-    if (figures->is_kernel_thread)
+        read_user(source, &entry->task);
+    if (entry->task.is_kernel_thread)
         return;
     if (entry->has_run)
         read_command(&source->files, entry);
-    if (entry->has_run || figures->resident != resident)
+    if (entry->has_run || rough_pages != entry->rough_pages)
         read_memory(&source->files, entry);
+    entry->rough_pages = rough_pages;
 }
 
-void entry_count_from_birth(struct entry *entry, uint64_t time)
-{
-    entry->last.time = time;
-}
-
-void entry_bequeath(const struct entry *child, struct entry *parent)
-{
-    if (child->last.disk.read == FIGURE_UNKNOWN || child->last.disk.written == FIGURE_UNKNOWN)
-        return;
-    parent->bequeathed.read += child->last.disk.read;
-    parent->bequeathed.written += child->last.disk.written;
-}
-
-static double rate_without(uint64_t before, uint64_t after, uint64_t seen, double seconds)
-{
-    double rate = figure_rate(before, after, seconds) - (double)seen / seconds;
-    return rate < 0 ? 0 : rate;
-}
-
-static void update_disk_rates(struct entry *entry, double seconds)
-{
-    const struct process_figures *figures = &entry->task.figures;
-    struct disk_bytes disk = {figures->io.disk_read, figures->io.disk_written}, seen = {0};
-    if (figures->children_minor_faults != entry->last.children_faults) {
-        seen = entry->bequeathed;
-        entry->bequeathed = (struct disk_bytes){0};
-    }
-    entry->task.read_rate = rate_without(entry->last.disk.read, disk.read, seen.read, seconds);
-    entry->task.write_rate =
-        rate_without(entry->last.disk.written, disk.written, seen.written, seconds);
-    entry->last.disk = disk;
-    entry->last.children_faults = figures->children_minor_faults;
-}
-
-static void update_growth(struct entry *entry)
-{
-    struct resident_at now = {entry->probed_at, entry->task.resident};
-    if (!entry->older.time)
-        entry->older = entry->newer = now;
-    if (now.time - entry->newer.time >= GROWTH_STEP) {
-        entry->older = entry->newer;
-        entry->newer = now;
-    }
-    double seconds = (double)(now.time - entry->older.time) / SECOND;
-    entry->task.growth =
-        seconds > 0 ? (figure_real(now.bytes) - figure_real(entry->older.bytes)) / seconds : NAN;
-}
-
-void entry_update_rates(struct entry *entry)
+void entry_read(struct entry_source *source, struct entry *entry)
 {
     struct task *task = &entry->task;
-    double seconds =
-        entry->last.time ? (double)(entry->probed_at - entry->last.time) / SECOND : NAN;
-    task->cpu = figure_rate(entry->last.cpu_time, task->cpu_time, seconds) / SECOND;
-    update_disk_rates(entry, seconds);
-    update_growth(entry);
-    entry->last.time = entry->probed_at;
-    entry->last.cpu_time = task->cpu_time;
+    unsigned parts = PROCESS_STAT | (entry->has_run ? PROCESS_IO : 0);
+    struct process_figures figures;
+    entry->is_gone = !process_read(&source->files, &files_of(entry)->reader, parts, &figures) ||
+                     (task->name && task->identity.start != figures.start);
+    if (entry->is_gone)
+        return;
+    take_figures(task, &figures);
+    if (entry->has_run) {
+        task->figures = figures;
+        task->has_unknown_io = figures.io.disk_read == FIGURE_UNKNOWN;
+        entry->now.cpu_time = task->cpu_time;
+        entry->now.disk = (struct disk_bytes){figures.io.disk_read, figures.io.disk_written};
+        entry->now.children_faults = figures.children_minor_faults;
+    }
+    if (!task->identity.tid)
+        read_process(source, entry, (uint32_t)(figures.resident / source->files.page_size));
 }

@@ -20,21 +20,21 @@ struct disk_bytes {
     uint64_t read, written;
 };
 
+// The counters behind a task's rates.
+struct counters {
+    uint64_t time, cpu_time;
+    struct disk_bytes disk;
+    uint64_t children_faults; // it moves when a child has been waited for
+};
+
 struct entry {
     struct task task;
     bool has_run, is_gone; // in this refresh
-    uint64_t probed_at;
-
-    // Where the rates count from.
-    struct {
-        uint64_t time, cpu_time, children_faults;
-        struct disk_bytes disk;
-    } last;
+    uint32_t rough_pages;  // resident, as `stat` has them
+    struct counters now, last;
     struct resident_at older, newer;
     struct disk_bytes bequeathed; // by children that have ended: see entry_bequeath()
-
-    struct process_reader reader;
-    struct kernel_file statm, cmdline;
+    struct entry_files *files;    // NULL while it rests
 };
 
 void entry_source_init(struct entry_source *source);
@@ -53,6 +53,8 @@ void entry_probe(struct entry_source *source, struct entry *entry);
 void entry_read(struct entry_source *source, struct entry *entry);
 // Closes its files. They stay open only while it keeps running, as each holds kernel memory.
 void entry_rest(struct entry *entry);
+
+// The rest is in rates.c.
 
 // For a task that began after that time: all that it has done counts for its first rates.
 void entry_count_from_birth(struct entry *entry, uint64_t time);

@@ -26,7 +26,8 @@ void monitor_deinit(struct monitor *monitor)
     gpu_reader_destroy(monitor->gpus);
 }
 
-// In a container, the driver may name processes by the host's numbers.
+// Whether a process that is not listed holds nothing. In a container, the driver may name processes
+// by the host's numbers.
 static bool knows_gpu_users(const struct gpu_reading *reading)
 {
     bool is_host = procfs_is_first_pid_namespace();
@@ -48,22 +49,23 @@ static void share_out_gpu_memory(struct process_table *table, const struct gpu_r
     FOR_EACH (gpu, &reading->gpus) {
         FOR_EACH (user, &gpu->processes) {
             struct task *task = process_table_find(table, user->pid);
-            if (task && task->gpu_memory != FIGURE_UNKNOWN)
+            if (task && user->memory != FIGURE_UNKNOWN)
                 task->gpu_memory =
-                    user->memory == FIGURE_UNKNOWN ? user->memory : task->gpu_memory + user->memory;
+                    user->memory + (task->gpu_memory == FIGURE_UNKNOWN ? 0 : task->gpu_memory);
+            else if (task && !task->gpu_memory)
+                task->gpu_memory = FIGURE_UNKNOWN;
         }
     }
 }
 
-void monitor_refresh(struct monitor *monitor, bool with_processes)
+void monitor_refresh(struct monitor *monitor)
 {
     struct overview *overview = &monitor->overview;
     struct system_reading *reading = &monitor->readings[monitor->refreshes % 2];
     system_read(&monitor->reader, SYSTEM_ALL, reading);
     overview->before = overview->now;
     overview->now = reading;
-    if (with_processes)
-        process_table_refresh(&monitor->table, reading);
+    process_table_refresh(&monitor->table, reading);
     if (monitor->refreshes++ == 1)
         error_destroy(gpu_reader_create(&monitor->gpus)); // most machines have none
     if (!monitor->gpus)

@@ -19,4 +19,4 @@ void monitor_init(struct monitor *monitor);
 void monitor_deinit(struct monitor *monitor);
 
 // The first gives no rates, and no GPUs, whose driver may take a second to load.
-void monitor_refresh(struct monitor *monitor, bool with_processes);
+void monitor_refresh(struct monitor *monitor);

@@ -49,6 +49,7 @@ void process_table_deinit(struct process_table *table)
     FOR_EACH (task, &table->tasks)
         entry_destroy(entry_of(*task));
     vector_deinit(&table->tasks);
+    numbers_deinit(&table->only);
     id_map_deinit(&table->entries);
     kernel_file_deinit(&table->vmstat);
     newcomers_deinit(&table->newcomers);
@@ -73,24 +74,25 @@ static bool has_reclaimed(struct process_table *table)
 static bool may_have_changed(const struct process_table *table, const struct round *round,
                              const struct task *task, size_t position)
 {
-    char state = task->figures.state;
+    char state = task->state;
     if (task->marks.is_on_screen || state == 'R' || state == 'D' ||
         (position + table->refreshes) % round->turns == 0)
         return true;
     if (!task->identity.tid && task->resident &&
         (round->has_reclaimed || (double)task->resident >= round->large))
         return true;
-    return getpriority(PRIO_PROCESS, task_number(task->identity)) != task->figures.nice;
+    return getpriority(PRIO_PROCESS, task_number(task->identity)) != task->nice;
 }
 
 // A thread comes after its process, and has not run unless that has.
 static void probe(struct process_table *table, struct entry *entry)
 {
-    const struct entry *process = entry->reader.tid ? find(table, entry->reader.pid, 0) : NULL;
+    const struct entry *process =
+        entry->task.identity.tid ? find(table, entry->task.identity.pid, 0) : NULL;
     entry->has_run = false;
     entry->is_gone = process && (process->is_gone || !table->has_threads);
     if (process && !process->has_run)
-        entry->probed_at = process->probed_at;
+        entry->now.time = process->now.time;
     else if (!entry->is_gone)
         entry_probe(&table->source, entry);
 }
@@ -107,7 +109,7 @@ static void update_known(struct process_table *table, struct round *round)
         if (!entry->has_run)
             entry_rest(entry);
         table->sleeper_has_shrunk |= !entry->has_run && task->resident < resident;
-        if (!task->identity.tid && (entry->is_gone || task->figures.state == 'Z'))
+        if (!task->identity.tid && (entry->is_gone || task->state == 'Z'))
             id_map_put(&round->ended, task->identity.pid, entry);
     }
 }
@@ -116,7 +118,7 @@ static void update_orphans(struct process_table *table, const struct round *roun
 {
     FOR_EACH (task, &table->tasks) {
         struct entry *entry = entry_of(*task);
-        if (entry->is_gone || !id_map_get(&round->ended, (*task)->figures.parent))
+        if (entry->is_gone || !id_map_get(&round->ended, (*task)->parent))
             continue;
         entry_read(&table->source, entry);
         entry_rest(entry);
@@ -128,14 +130,15 @@ static void drop_gone(struct process_table *table)
     size_t kept = 0;
     FOR_EACH (task, &table->tasks) {
         struct entry *entry = entry_of(*task);
-        if (!entry->is_gone && (!entry->reader.tid || find(table, entry->reader.pid, 0))) {
+        if (!entry->is_gone &&
+            (!entry->task.identity.tid || find(table, entry->task.identity.pid, 0))) {
             table->tasks.items[kept++] = *task;
             continue;
         }
-        struct entry *parent = find(table, (*task)->figures.parent, 0);
-        if (parent && !entry->reader.tid)
+        struct entry *parent = find(table, (*task)->parent, 0);
+        if (parent && !entry->task.identity.tid)
             entry_bequeath(entry, parent);
-        id_map_remove(&table->entries, key_of(entry->reader.pid, entry->reader.tid));
+        id_map_remove(&table->entries, key_of(entry->task.identity.pid, entry->task.identity.tid));
         entry_destroy(entry);
     }
     table->tasks.count = kept;
@@ -155,11 +158,11 @@ static void add(struct process_table *table, int pid, int tid)
 static void add_processes(struct process_table *table, const struct round *round, uint64_t forks)
 {
     CLEANUP(numbers_deinit) struct numbers found = {0};
-    if (!table->only)
+    if (!table->only.count)
         newcomers_find(&table->newcomers, &table->source, forks,
                        table->refreshes % round->turns == 0, &found);
     // One that was asked for by number is not whatever gets that number later.
-    const struct numbers *pids = table->only && !table->refreshes ? table->only : &found;
+    const struct numbers *pids = table->only.count && !table->refreshes ? &table->only : &found;
     FOR_EACH (pid, pids)
         add(table, *pid, 0);
 }
@@ -169,13 +172,13 @@ static void add_threads(struct process_table *table)
     CLEANUP(numbers_deinit) struct numbers tids = {0};
     for (size_t i = 0, count = table->tasks.count; i < count; i++) {
         const struct entry *entry = entry_of(table->tasks.items[i]);
-        if (entry->reader.tid || entry->task.figures.threads <= 1 ||
+        if (entry->task.identity.tid || entry->task.threads <= 1 ||
             (table->had_threads && !entry->has_run))
             continue;
         tids.count = 0;
-        procfs_threads(entry->reader.pid, &tids);
+        procfs_threads(entry->task.identity.pid, &tids);
         FOR_EACH (tid, &tids)
-            add(table, entry->reader.pid, *tid);
+            add(table, entry->task.identity.pid, *tid);
     }
 }
 

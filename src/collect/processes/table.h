@@ -14,8 +14,8 @@
 
 struct process_table {
     struct tasks tasks;
-    const struct numbers *only; // the processes to list; NULL for all
-    bool has_threads;           // also list the threads of those that have several
+    struct numbers only; // the processes to list; empty for all
+    bool has_threads;    // also list the threads of those that have several
 
     struct entry_source source;
     struct newcomers newcomers;

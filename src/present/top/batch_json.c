@@ -113,7 +113,7 @@ static void add_cell(struct json *json, const struct task *task, enum task_colum
     if (kind == CELL_TEXT && task_text(task, column))
         json_string(json, key, task_text(task, column));
     else if (kind == CELL_LETTER)
-        json_string(json, key, (char[]){task->figures.state, '\0'});
+        json_string(json, key, (char[]){task->state, '\0'});
     else if (kind == CELL_PERCENT)
         add_percent(json, key, value);
     else if (kind == CELL_TIME)
@@ -127,7 +127,7 @@ static void add_task(struct json *json, const struct task *task, double memory_s
     json_begin_object(json, NULL);
     for (enum task_column column = 0; column < TASK_COLUMNS; column++)
         add_cell(json, task, column, memory_size);
-    json_string(json, "name", task->figures.name);
+    json_string(json, "name", task->name);
     if (task->identity.tid)
         json_bool(json, "is_thread", true);
     json_end_object(json);

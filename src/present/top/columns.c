@@ -27,20 +27,19 @@ const struct task_column_form task_columns[TASK_COLUMNS] = {
 
 double task_value(const struct task *task, enum task_column column, double memory_size)
 {
-    const struct process_figures *figures = &task->figures;
     switch (column) {
     case TASK_PID:
         return task_number(task->identity);
     case TASK_PARENT:
-        return task->identity.tid ? task->identity.pid : figures->parent;
+        return task->identity.tid ? task->identity.pid : task->parent;
     case TASK_PRIORITY:
-        return figures->priority;
+        return task->priority;
     case TASK_NICE:
-        return figures->nice;
+        return task->nice;
     case TASK_THREADS:
-        return figure_real(figures->threads);
+        return task->threads;
     case TASK_VIRTUAL:
-        return figure_real(figures->virtual_size);
+        return figure_real(task->virtual_size);
     case TASK_RESIDENT:
         return figure_real(task->resident);
     case TASK_SHARED:
@@ -48,7 +47,7 @@ double task_value(const struct task *task, enum task_column column, double memor
     case TASK_GROWTH:
         return task->growth;
     case TASK_STATE:
-        return figures->state;
+        return task->state;
     case TASK_CPU:
         return task->cpu;
     case TASK_MEMORY:
@@ -82,7 +81,7 @@ void task_add_cell(struct buffer *into, const struct task *task, enum task_colum
     if (kind == CELL_TEXT)
         buffer_add_string(into, task_text(task, column) ?: "-");
     else if (kind == CELL_LETTER)
-        buffer_add_byte(into, task->figures.state);
+        buffer_add_byte(into, task->state);
     else
         add_figure[kind](into, task_value(task, column, memory_size));
 }

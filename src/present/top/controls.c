@@ -1,5 +1,13 @@
 #include "present/top/controls.h"
 
+#include "base/clock.h"
+
+struct screen_event screen_wait_until(uint64_t time)
+{
+    uint64_t now = clock_now();
+    return screen_wait(time > now ? (int)((time - now + MILLISECOND - 1) / MILLISECOND) : 0);
+}
+
 void footer_deinit(struct footer *footer)
 {
     free(TAKE(footer->message));

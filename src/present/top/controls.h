@@ -46,6 +46,9 @@ int menu_draw(struct menu *menu, int row);
 // the menu, and so does Escape.
 const struct menu_item *menu_handle(struct menu *menu, struct screen_event event);
 
+// `time` is on clock_now().
+struct screen_event screen_wait_until(uint64_t time);
+
 // Takes a piece off the left of a cell.
 static inline struct cell cell_take(struct cell *cell, int width)
 {

@@ -235,6 +235,8 @@ static struct top_request handle_key(struct function_view *view, uint32_t key)
 struct top_request function_view_handle(struct function_view *view, struct screen_event event)
 {
     struct top_request request = {0};
+    if (event.key == SCREEN_NOTHING)
+        return request;
     if (event.key == SCREEN_CLICK && event.row == view->scroller.first_row - 1)
         view->by_total = event.column / (SHARE_WIDTH + 1) == 1;
     else if (footer_pass(&view->footer, &event) && !scroller_handle(&view->scroller, event))

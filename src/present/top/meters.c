@@ -51,12 +51,11 @@ struct machine_rates machine_rates_of(const struct overview *overview)
     rates.has_quota = now->cgroup.cpu_limit != FIGURE_UNKNOWN;
     rates.shares = mean_of_allowed_cpus(overview);
     FOR_EACH (task, overview->tasks) {
-        const struct process_figures *figures = &(*task)->figures;
         if ((*task)->identity.tid)
             continue;
         rates.processes++;
-        rates.threads += figures->threads == FIGURE_UNKNOWN ? 1 : figures->threads;
-        rates.running += figures->state == 'R';
+        rates.threads += (*task)->threads;
+        rates.running += (*task)->state == 'R';
     }
     if (!before)
         return rates;
@@ -150,7 +149,8 @@ static void add_cpu(struct meters *meters, const struct system_reading *now,
     if (!rates->has_quota)
         fill_cpu_bar(meter->bar, &rates->shares);
     add_percent(meter, "", rates->cpu);
-    buffer_format(&meter->text, " of %.4g", system_usable_cpus(now));
+    if (system_usable_cpus(now) > 0)
+        buffer_format(&meter->text, " of %.4g", system_usable_cpus(now));
 }
 
 static void add_load(struct meters *meters, const struct system_reading *now)

@@ -25,8 +25,8 @@ static enum style style_of(const struct task *task, enum task_column column, dou
     if (task->marks.is_tagged)
         return STYLE_DOUBTFUL;
     if (column == TASK_STATE)
-        return style_of_state(task->figures.state);
-    if (column == TASK_COMMAND && (task->identity.tid || task->figures.is_kernel_thread))
+        return style_of_state(task->state);
+    if (column == TASK_COMMAND && (task->identity.tid || task->is_kernel_thread))
         return task->identity.tid ? STYLE_GOOD : STYLE_KERNEL;
     if (kind == CELL_TEXT)
         return STYLE_PLAIN;
@@ -88,7 +88,9 @@ static void draw_settings(const struct process_view *view, struct cell cell)
         buffer_format(&text, " [%s]", order->user);
     buffer_add_string(&text, view->follows ? " [following]" : "");
     buffer_add_string(&text, view->is_paused ? " [paused]" : "");
-    screen_text(cell, STYLE_STRONG | LOOK_BAR | LOOK_RIGHT, buffer_string(&text));
+    const char *words = buffer_string(&text);
+    cell_take(&cell, cell.width - (int)terminal_width(words, text.count));
+    screen_text(cell, STYLE_STRONG | LOOK_BAR, words);
 }
 
 static void draw_titles(const struct process_view *view, int row)
@@ -109,7 +111,7 @@ static void draw_titles(const struct process_view *view, int row)
                     : form->is_largest_first != view->order.is_inverted ? "▼"
                                                                         : "▲");
     }
-    draw_settings(view, rest);
+    draw_settings(view, list_row(view, row));
 }
 
 enum task_column process_view_column_at(const struct process_view *view, int screen_column)

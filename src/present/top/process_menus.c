@@ -24,8 +24,7 @@ static void open_signal_menu(struct process_view *view)
         menu_open(&view->menu, "Signal %zu tagged", view->targets.count);
     FOR_EACH (row, &view->rows)
         if (!view->menu.title && task_is_same(row->task->identity, view->targets.items[0]))
-            menu_open(&view->menu, "Signal %d %.15s", row->task->identity.pid,
-                      row->task->figures.name);
+            menu_open(&view->menu, "Signal %d %.15s", row->task->identity.pid, row->task->name);
     for (int number = 1; number <= LAST_STANDARD_SIGNAL; number++)
         menu_add(&view->menu, number, number == SIGTERM, "%2d SIG%s", number, sigabbrev_np(number));
 }

@@ -282,6 +282,8 @@ static uint32_t main_spelling(uint32_t key)
 
 struct top_request process_view_handle(struct process_view *view, struct screen_event event)
 {
+    if (event.key == SCREEN_NOTHING)
+        return (struct top_request){0};
     if (!view->footer.prompt && !view->menu.title && event.key >= '1' && event.key <= '9')
         handle_key(view, SCREEN_F(3));
     if (!footer_pass(&view->footer, &event)) {

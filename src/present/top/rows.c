@@ -7,7 +7,7 @@
 static bool matches_word(const struct task *task, const char *word)
 {
     char *end;
-    return strcasestr(task_command(task), word) || strcasestr(task->figures.name, word) ||
+    return strcasestr(task_command(task), word) || strcasestr(task->name, word) ||
            (strtol(word, &end, 10) == task_number(task->identity) && !*end);
 }
 
@@ -24,7 +24,7 @@ bool task_matches(const struct task *task, const char *text)
 static bool is_listed(const struct task *task, const struct row_order *order,
                       const struct id_map *processes)
 {
-    if ((order->hides_kernel_threads && task->figures.is_kernel_thread) ||
+    if ((order->hides_kernel_threads && task->is_kernel_thread) ||
         (order->user && (!task->user || strcmp(task->user, order->user) != 0)) ||
         (task->identity.tid && !order->has_threads))
         return false;
@@ -78,7 +78,15 @@ static struct branch *parent_of(const struct task *task, const struct id_map *pr
 {
     struct branch *parent = id_map_get(processes, (uint64_t)task_value(task, TASK_PARENT, 0));
     // One that began later has only been given the parent's number.
-    return parent && parent->row.task->identity.start <= task->identity.start ? parent : root;
+    if (!parent || parent->row.task->identity.start > task->identity.start)
+        return root;
+    // Between those of one tick, reused numbers could even close a ring.
+    for (const struct branch *above = parent;
+         above && above != root && above->row.task->identity.start == task->identity.start;
+         above = above->parent)
+        if (above->row.task == task)
+            return root;
+    return parent;
 }
 
 static void link_branches(struct branch *branches, const struct task_rows *rows,
@@ -162,6 +170,6 @@ void task_row_add_command(struct buffer *into, const struct task_row *row, bool 
     }
     // As ps and pstree mark them.
     buffer_add_byte(into, task->identity.tid ? '{' : '[');
-    buffer_add_string(into, task->figures.name);
+    buffer_add_string(into, task->name);
     buffer_add_byte(into, task->identity.tid ? '}' : ']');
 }
