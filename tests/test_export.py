@@ -57,6 +57,12 @@ def test_stacks_and_threads_come_back(sonde, stacks, name, metric):
     assert by_thread(back, metric) == by_thread(Loaded(sonde.folder / "in"), "cpu")
 
 
+@pytest.mark.parametrize("name", ["a.perf", "a.pb.gz", "a.callgrind"])
+def test_a_time_comes_back_as_a_time(sonde, name):
+    (sonde.folder / "in").write_text('[{"ph":"X","name":"f","ts":0,"dur":5000,"pid":1,"tid":1}]')
+    assert "5.00 ms of time" in sonde("report", export(sonde, name)).stdout
+
+
 def test_spans_links_and_counters_come_back(sonde):
     waiting = [event("b", "wait", 11, id=1), event("e", "wait", 19, id=1)]
     (sonde.folder / "in").write_text(json.dumps(TRACE + waiting))

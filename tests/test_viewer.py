@@ -17,7 +17,7 @@ import pytest
 from support import Sonde
 
 from browser import browser, chromium  # noqa: F401
-from viewing import Page, save, wait_until, write_sample
+from viewing import GUTTER, Page, save, wait_until, write_sample
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 
@@ -166,6 +166,16 @@ def test_spans_and_series(page):
     assert page.tooltip(page.moment(0.9, 78)).startswith(HOSTILE)
 
 
+def test_a_link_joins_two_lanes_at_its_time(page):
+    """It leaves ui at 790 ms and arrives at 800, across a level of spans that is empty by then."""
+    script = """const canvas = document.querySelector("#timeline canvas"), [gutter, y] = arguments;
+        const row = canvas.getContext("2d").getImageData(gutter, y, canvas.width - gutter, 1);
+        return [...Array(row.width).keys()].filter(x => row.data[4 * x + 3]).map(x => x / row.width)"""
+    painted = [x for x in page.browser.execute_script(script, GUTTER, 78) if x > 0.25]
+    assert painted
+    assert 0.79 < min(painted) <= max(painted) < 0.802
+
+
 def test_flame_chart_is_in_the_order_of_time(page):
     page.open("Flame chart")
     seen = [page.tooltip(page.box(share, 2)) for share in (0.05, 0.2, 0.5, 0.95)]
@@ -223,6 +233,19 @@ def test_summary_histograms_and_errors(page):
     page.open("Errors")
     assert page.text(".fault").startswith("use-after-free 3 times")
     assert page.text(".fault").endswith("parse app.c:11 main app.c:3 freed at main app.c:9")
+
+
+def test_the_summary_follows_the_filters(browser, known):  # noqa: F811
+    page = Page(browser, known, view="summary", range=f"{150 * MS}_{850 * MS}")
+    totals, spans = "[aria-label='Selected totals']", "[aria-label='Selected spans']"
+    assert "cpu 750 ms" in page.text(totals)
+    assert "blocked 650 ms" in page.text(totals)
+    assert "1 250 ms 200 ms 250 ms load" in page.text(spans)
+    page.click("#timeline button", "8")
+    assert "cpu 50.0 ms" in page.text(totals)
+    assert not page.all(spans)
+    page.press(Keys.ESCAPE, Keys.ESCAPE)
+    assert not page.all(totals)
 
 
 def test_findings_come_first(browser, known, tmp_path):  # noqa: F811

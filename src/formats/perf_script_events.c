@@ -31,6 +31,14 @@ static bool measures_cpu_time(struct script_occurrence occurrence)
                                  slice_starts_with(occurrence.event, "task-clock"));
 }
 
+// An export names its event after the metric, such as `time`. Periods add up, whatever that is.
+static metric_id define_with_usual_unit(struct profile *profile, string_id name)
+{
+    metric_id metric = profile_metric(profile, profile_text(profile, name));
+    profile->metrics.items[metric].kind = METRIC_SUM;
+    return metric;
+}
+
 static metric_id define_metric(struct profile *profile, struct script_occurrence occurrence)
 {
     struct metric metric = {.name = line_string(profile, occurrence.event)};
@@ -44,6 +52,8 @@ static metric_id define_metric(struct profile *profile, struct script_occurrence
         metric.part_of = profile_find_metric(profile, "cpu") ? 0 : profile_metric(profile, "cpu");
     } else {
         metric.part_of = hybrid_family(profile, occurrence.event);
+        if (occurrence.period && !metric.part_of)
+            return define_with_usual_unit(profile, metric.name);
     }
     return profile_define_metric(profile, metric);
 }

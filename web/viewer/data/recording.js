@@ -23,13 +23,14 @@
  * @typedef {{title: string, frames: number[], isCut: boolean}} FaultStack
  * @typedef {{kind: string, count: number, detail: string, stacks: FaultStack[]}} Fault
  * @typedef {{text: string, remedy: string}} Note
+ * @typedef {{name: string, count: number, total: number, self: number, longest: number}} Zone
  */
 
 /**
  * @typedef {object} Report As in `sonde report --json`.
  * @property {Record<string, number>} totals
  * @property {Record<string, number>} quality
- * @property {{name: string, count: number, total: number, self: number, longest: number}[]} [zones]
+ * @property {Zone[]} [zones]
  * @property {{id: string, evidence: unknown, next: unknown}[]} [findings]
  * @property {Record<string, number>} [efficiency]
  */

@@ -1,11 +1,14 @@
-// The whole recording in words and figures. Filters do not change it.
+// The whole recording in words and figures, below the figures of what the filters let through.
 
+import { sumSpans } from "../data/spans.js";
+import { stackWeights } from "../data/weights.js";
 import { asText } from "../frame/alerts.js";
-import { definitions, el } from "../widgets/dom.js";
+import { activeFilters } from "../frame/status.js";
+import { definitions, el, fill } from "../widgets/dom.js";
 import { formatCount, formatDuration, formatShare, formatValue } from "../widgets/format.js";
 
 /** @import { App, View } from "../app.js" */
-/** @import { Recording } from "../data/recording.js" */
+/** @import { Recording, Zone } from "../data/recording.js" */
 /** @import { Child } from "../widgets/dom.js" */
 
 /** @typedef {[string, Child][]} Pairs */
@@ -71,8 +74,8 @@ function quality({ heading, omissions }) {
   return [el("div", "card heading", heading.trim()), ...cards];
 }
 
-/** @param {Recording} recording */
-function spans({ report: { zones = [] } }) {
+/** @param {Zone[]} zones */
+function spans(zones) {
   const row = (/** @type {"th" | "td"} */ tag, /** @type {string[]} */ cells) =>
     el("tr", {}, ...cells.map((text) => el(tag, {}, text)));
   const rows = zones
@@ -102,7 +105,37 @@ function sections(recording) {
       efficiency.length &&
         definitions(efficiency.map(([key, share]) => [key, formatShare(share, 1)])),
     ),
-    section("Spans", ...spans(recording)),
+    section("Spans", ...spans(recording.report.zones ?? [])),
+  ];
+}
+
+/**
+ * @param {App} app
+ * @returns {Pairs}
+ */
+function selectedTotals({ analysis: { recording, scope, metrics, exact } }) {
+  return metrics.map((metric) => {
+    const [total] = exact.tree.weigh(0, stackWeights(recording, { ...scope, metric })).total;
+    return [metric.name, formatValue(total, metric)];
+  });
+}
+
+/** @param {App} app */
+function selection(app) {
+  const { recording, scope, metrics } = app.analysis;
+  const filters = activeFilters(app).filter(([, undo]) => Object.keys(undo).join() !== "zoom");
+  if (!filters.length) return [];
+  const isAbridged = recording.omissions.length > 0;
+  const zones = sumSpans(recording, scope);
+  return [
+    el("h1", {}, `Selected: ${filters.map(([text]) => text).join(", ")}`),
+    section("Selected totals", metrics.length && definitions(selectedTotals(app))),
+    section(
+      "Selected spans",
+      ...spans(zones),
+      zones.length && isAbridged && el("p", "doubt", "Only the spans that the page holds count."),
+    ),
+    el("h1", {}, "The whole recording"),
   ];
 }
 
@@ -110,11 +143,15 @@ function sections(recording) {
  * @param {App} app
  * @returns {View}
  */
-export function summaryView({ whole, analysis }) {
+export function summaryView(app) {
+  const { whole, analysis } = app;
   const side = (/** @type {string} */ title, /** @type {Recording} */ recording) =>
     el("div", {}, el("h1", {}, `${title}: ${recording.name}`), ...sections(recording));
-  const element = analysis.baseline
-    ? el("div", "prose sides", side("Before", analysis.baseline.recording), side("After", whole))
-    : el("div", "prose", ...sections(whole));
-  return { element, update() {} };
+  if (analysis.baseline) {
+    const sides = [side("Before", analysis.baseline.recording), side("After", whole)];
+    return { element: el("div", "prose sides", ...sides), update() {} };
+  }
+  const element = el("div", "prose");
+  const ofTheWhole = sections(whole);
+  return { element, update: () => fill(element, ...selection(app), ...ofTheWhole) };
 }
