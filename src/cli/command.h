@@ -73,7 +73,7 @@ struct command {
     struct error *(*run)(struct invocation *invocation);
 };
 
-extern const struct command *commands[]; // ends with NULL
+extern const struct command *const commands[]; // ends with NULL
 
 #define FOR_EACH_OPTION(group, option, command)                                                    \
     for (const struct option_group *group = (command)->groups; group && group->options; group++)   \

@@ -36,7 +36,7 @@ static struct error *choose_format(const struct settings *settings, const struct
 {
     const char *name = settings->format ?: format_suggested_by(settings->reading.output);
     CLEANUP(buffer_deinit) struct buffer known = {0};
-    for (const struct format **format = formats; *format; format++) {
+    for (const struct format *const *format = formats; *format; format++) {
         if (!(*format)->export)
             continue;
         *chosen = *format;

@@ -37,7 +37,7 @@ struct format {
 };
 
 // Those that are surest of their input come first. Ends with NULL.
-extern const struct format *formats[];
+extern const struct format *const formats[];
 
 // Opens a recording, or a file of any format that can be imported. "-" is standard input.
 MUST_USE struct error *format_load(const char *path, struct import_options options,

@@ -16,7 +16,7 @@ static struct bytes without_byte_order_mark(struct bytes bytes)
 
 static const struct format *recognise(struct bytes content)
 {
-    for (const struct format **format = formats; content.size && *format; format++)
+    for (const struct format *const *format = formats; content.size && *format; format++)
         if ((*format)->recognises && (*format)->recognises(content))
             return *format;
     return NULL;
@@ -39,7 +39,7 @@ static struct error *explain_unknown(const char *name, struct bytes content)
     if (starts_with(content, "\xff\xfe") || starts_with(content, "\xfe\xff"))
         return error_create("%s is UTF-16 text; convert it with `iconv -f UTF-16 -t UTF-8`", name);
     CLEANUP(buffer_deinit) struct buffer known = {0};
-    for (const struct format **format = formats; *format; format++)
+    for (const struct format *const *format = formats; *format; format++)
         if ((*format)->recognises)
             buffer_format(&known, ", %s", (*format)->summary);
     return error_advise(describe_unknown(name, content), "expected one of: a sonde recording%s",

@@ -44,7 +44,7 @@ static const struct {
 
 static const struct format *format_named(const char *name)
 {
-    const struct format **format = formats;
+    const struct format *const *format = formats;
     while (strcmp((*format)->name, name) != 0)
         format++;
     return *format;
@@ -79,7 +79,7 @@ static bool survives(const struct format *format, struct bytes input)
     OWNED(error) *refusal = import(format, input, profile);
     if (refusal)
         return false;
-    for (const struct format **other = formats; *other; other++) {
+    for (const struct format *const *other = formats; *other; other++) {
         CLEANUP(buffer_deinit) struct buffer exported = {0};
         if ((*other)->export)
             error_destroy(export(*other, profile, &exported));
