@@ -42,3 +42,10 @@ if(missing_packages)
   list(JOIN missing_packages " " names)
   message(FATAL_ERROR "Libraries are missing. On Debian or Ubuntu:\n  sudo apt-get install ${names}\n")
 endif()
+
+# Zydis is loaded on first use, by a name that holds its minor version.
+file(STRINGS ${HEADER_Zydis_Zydis_h}/Zydis/Zydis.h version REGEX "define ZYDIS_VERSION +\\(")
+string(REGEX REPLACE ".*0x000(.)000(.).*" "\\1.\\2" ZYDIS_VERSION "${version}")
+if(NOT ZYDIS_VERSION MATCHES "^4[.]")
+  message(FATAL_ERROR "sonde needs Zydis 4, which Debian 12 and Ubuntu 24.04 have.")
+endif()

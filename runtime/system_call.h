@@ -4,6 +4,8 @@
 
 #include <sys/syscall.h>
 
+#define MAX_ERRNO 4095
+
 // system_call(SYS_close, fd) gives the result, or minus the errno.
 #define system_call(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_CALL_PADDED(number, a, b, c, d, e, f, ...)                                          \

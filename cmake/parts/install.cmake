@@ -2,6 +2,7 @@
 # tree can be moved.
 
 install(TARGETS sonde DESTINATION bin)
+install(DIRECTORY include/sonde DESTINATION include)
 install(FILES LICENSE NOTICE DESTINATION share/doc/sonde)
 install(DIRECTORY docs/ DESTINATION share/doc/sonde FILES_MATCHING PATTERN "*.md")
 install(CODE "set(SONDE \"$<TARGET_FILE:sonde>\")")
@@ -17,7 +18,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Those that are loaded on first use.
+# Those that are loaded on first use. Without Zydis, stacks through some code are truncated.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libncursesw6, libzydis${ZYDIS_VERSION}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libmicrohttpd12, libpfm4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libc6-dbg")
 include(CPack)

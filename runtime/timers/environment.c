@@ -45,10 +45,10 @@ static struct survey survey_of(char *const *environment)
 
 size_t environment_room_needed(char *const *environment)
 {
-    if (!library || !outbox())
+    if (!library || !(outbox() || outbox_has_withdrawn()))
         return 0;
     struct survey survey = survey_of(environment);
-    if (survey.has_address && strstr(survey.preloaded, library))
+    if (outbox() && survey.has_address && strstr(survey.preloaded, library))
         return 0;
     return (survey.count + 3) * sizeof(char *) + sizeof PRELOAD ":" + strlen(survey.preloaded) +
            strlen(library);
@@ -61,9 +61,21 @@ static void write_preload_entry(char *entry, const char *preloaded)
         stpcpy(stpcpy(end, *preloaded ? ":" : ""), library);
 }
 
+static char *const *copy_without_address(char *const *environment, size_t count, char **copy)
+{
+    char **next = copy;
+    for (size_t i = 0; i < count; i++)
+        if (!has_name(environment[i], ADDRESS))
+            *next++ = environment[i];
+    *next = NULL;
+    return copy;
+}
+
 char *const *environment_complete(char *const *environment, void *room)
 {
     struct survey survey = survey_of(environment);
+    if (outbox_has_withdrawn())
+        return copy_without_address(environment, survey.count, room);
     char **copy = room, **next = copy;
     for (size_t i = 0; i < survey.count; i++)
         if (!has_name(environment[i], PRELOAD))

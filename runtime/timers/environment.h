@@ -1,4 +1,5 @@
-// Keeps the runtime in the environment of the programs that this one starts.
+// Keeps the runtime in the environment of the programs that this one starts or, once it has
+// withdrawn, keeps it idle there.
 #pragma once
 
 #include <alloca.h>

@@ -1,6 +1,5 @@
 #include "timers/outbox.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
@@ -10,6 +9,16 @@
 #include "system_call.h"
 
 static struct mailbox *attached;
+static atomic_bool has_withdrawn;
+
+// Not strtoull(), which newer headers rename to a symbol that only glibc has.
+static uint64_t take_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (**text - '0');
+    return number;
+}
 
 // In another one, the process's numbers would mean other tasks to the recorder.
 static bool shares_pid_namespace(const struct mailbox *mailbox)
@@ -21,12 +30,11 @@ static bool shares_pid_namespace(const struct mailbox *mailbox)
 
 void outbox_open(const char *address)
 {
-    char *key;
-    long segment = system_call(SYS_shmat, strtol(address, &key, 10));
+    long segment = system_call(SYS_shmat, take_number(&address));
     if (segment < 0)
         return;
     struct mailbox *mailbox = (struct mailbox *)segment;
-    if (*key != ':' || mailbox->key != strtoull(key + 1, NULL, 10) ||
+    if (*address++ != ':' || mailbox->key != take_number(&address) ||
         !shares_pid_namespace(mailbox)) {
         system_call(SYS_shmdt, mailbox);
         return;
@@ -40,9 +48,19 @@ void outbox_abandon(void)
     attached = NULL;
 }
 
+void outbox_withdraw(void)
+{
+    has_withdrawn = true;
+}
+
+bool outbox_has_withdrawn(void)
+{
+    return has_withdrawn;
+}
+
 struct mailbox *outbox(void)
 {
-    return attached && !attached->is_closed ? attached : NULL;
+    return attached && !has_withdrawn && !attached->is_closed ? attached : NULL;
 }
 
 struct slot outbox_claim(size_t body_size)

@@ -7,6 +7,9 @@
 void outbox_open(const char *address);
 // For a child that the recorder cannot follow.
 void outbox_abandon(void);
+// For a process in which the runtime must make no more system calls.
+void outbox_withdraw(void);
+bool outbox_has_withdrawn(void);
 // NULL unless a recorder listens.
 struct mailbox *outbox(void);
 

@@ -95,7 +95,7 @@ void sampling_restart(void)
 void sampling_stop(void)
 {
     // The child of a bare clone() has a copy of this state, but the timer is not its own.
-    if (self.tid != system_call(SYS_gettid))
+    if (outbox_has_withdrawn() || self.tid != system_call(SYS_gettid))
         return;
     self.tid = 0;
     tick_stop(self.timer);

@@ -4,6 +4,7 @@
 #include <threads.h>
 
 #include "interpose.h"
+#include "timers/outbox.h"
 #include "timers/process.h"
 #include "timers/sampling.h"
 #include "timers/signal_stack.h"
@@ -26,7 +27,8 @@ static bool has_end_key;
 static void on_thread_end(void *unused)
 {
     sampling_stop();
-    signal_stack_release();
+    if (!outbox_has_withdrawn())
+        signal_stack_release();
 }
 
 static void create_end_key(void)

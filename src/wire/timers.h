@@ -21,6 +21,7 @@ enum message_kind {
     MESSAGE_SAMPLE, // the body is a struct sample_body
     MESSAGE_PAUSE,
     MESSAGE_RESUME,
+    MESSAGE_SANDBOX, // the process is no longer sampled, since that could get it killed
 };
 
 struct message {

@@ -61,7 +61,11 @@ static void say_what_was_refused(const struct counting *counting)
 
 static void say_what_was_missed(const struct counting *counting)
 {
-    say_what_was_refused(counting);
+    if (counting->totals.has_lost_command)
+        say("the counters missed most of the run, as they do after the exec of a setuid program, "
+            "so these counts come from getrusage; run sonde as the user that the program becomes");
+    else
+        say_what_was_refused(counting);
     if (counting->counters.may_miss_threads)
         say("threads kept starting while sonde attached, so some may not have been counted");
     FOR_EACH (count, &counting->totals.counts) {

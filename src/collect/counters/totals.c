@@ -1,9 +1,14 @@
 #include "collect/counters/totals.h"
 
+#include "base/clock.h"
 #include "collect/counters/accounts.h"
+
+// The accounts also hold the time from the fork to the exec, which is well below this.
+#define UNCOUNTED_START (10 * MILLISECOND)
 
 struct row_source {
     const struct generic_event *account; // NULL if it comes from counters
+    const struct event *event;
     struct tally tally;
 };
 
@@ -54,13 +59,19 @@ static struct count describe(struct opening *opening, size_t index, size_t part_
     };
 }
 
+static void take_from_accounts(struct totals *totals, size_t row, enum count_status obstacle)
+{
+    struct row_source *source = &totals->sources.items[row];
+    source->account = accounts_find(source->event, totals->options.has_usage);
+    totals->counts.items[row].obstacle = source->account ? COUNT_EXACT : obstacle;
+}
+
 static void add_row(struct totals *totals, struct count row, const struct event *event)
 {
-    const struct generic_event *account =
-        row.obstacle ? accounts_find(event, totals->options.has_usage) : NULL;
-    row.obstacle = account ? COUNT_EXACT : row.obstacle;
     vector_push(&totals->counts, row);
-    vector_push(&totals->sources, {account});
+    vector_push(&totals->sources, {.event = event});
+    if (row.obstacle)
+        take_from_accounts(totals, totals->counts.count - 1, row.obstacle);
 }
 
 static bool any_runs_on(const struct event_list *events, const size_t *parts, size_t count, int cpu)
@@ -133,9 +144,35 @@ static size_t row_of(const struct totals *totals, const struct counter *counter)
     return row;
 }
 
+// The kernel takes a process's counters away when it execs a setuid program.
+static bool have_lost_command(const struct counters *counters, const struct rusage *usage)
+{
+    uint64_t followed = 0;
+    FOR_EACH (counter, counters)
+        followed = MAX(followed, counter->change.enabled);
+    double used = timeval_nanoseconds(usage->ru_utime) + timeval_nanoseconds(usage->ru_stime);
+    return counters->count && used > 2 * (double)followed + UNCOUNTED_START;
+}
+
+static void give_up_counters(struct totals *totals)
+{
+    totals->has_lost_command = true;
+    for (size_t i = 0; i < totals->counts.count; i++) {
+        struct count *count = &totals->counts.items[i];
+        struct row_source *source = &totals->sources.items[i];
+        if (count->obstacle || source->account)
+            continue;
+        take_from_accounts(totals, i, COUNT_NOT_PERMITTED);
+        if (source->account)
+            count->name = source->event->name; // without the :u
+    }
+}
+
 void totals_add(struct totals *totals, const struct counters *counters,
                 const struct event_list *events, uint64_t elapsed, const struct rusage *usage)
 {
+    if (usage && have_lost_command(counters, usage))
+        give_up_counters(totals);
     FOR_EACH (counter, counters)
         if (counter->event != COUNTER_TIMER)
             tally_add(&totals->sources.items[row_of(totals, counter)].tally, counter->change,

@@ -17,6 +17,7 @@ struct totals {
     struct totals_options options;
     VECTOR(struct row_source) sources; // for each count
     size_t *first_rows;                // for each event
+    bool has_lost_command;             // most of its CPU time passed without counters
 };
 
 // Call it once the events have been tried.

@@ -1,17 +1,12 @@
 #include "collect/ptrace/halt.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "collect/procfs.h"
-
-// The kernel's own result for a system call that it restarts, unless a handler runs first.
-#define ERESTARTNOHAND 514
 
 bool halt_request(const struct halt *halt)
 {
@@ -29,16 +24,6 @@ static struct registers registers_of(const struct user_regs_struct *user)
                               .known = (1U << REGISTER_COUNT) - 1};
 }
 
-// A thread may enter a call just as it is halted. Most calls then restart by themselves, but
-// epoll_wait() and a few others would fail. A signal with a handler still makes them fail.
-static void undo_interruption(pid_t tid, struct user_regs_struct *user)
-{
-    if ((long)user->rax != -EINTR || user->orig_rax == SYS_close)
-        return;
-    user->rax = -ERESTARTNOHAND;
-    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), user->rax);
-}
-
 static bool read_stop(struct halt *halt)
 {
     struct user_regs_struct user;
@@ -50,7 +35,7 @@ static bool read_stop(struct halt *halt)
     halt->signal = is_event ? 0 : cause.si_signo;
     halt->is_in_system_call = (long)user.orig_rax >= 0;
     if (halt->is_in_system_call && is_event && cause.si_signo == SIGTRAP)
-        undo_interruption(halt->tid, &user);
+        halt->interruption = interruption_undo(halt->tid, &user);
     halt->registers = registers_of(&user);
     return true;
 }

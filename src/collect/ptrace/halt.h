@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include "collect/ptrace/interruption.h"
 #include "unwind/cpu.h"
 
 enum halt_state {
@@ -22,6 +23,7 @@ struct halt {
     // From HALT_REACHED on.
     struct registers registers;
     bool is_in_system_call;
+    enum interruption interruption;
     int signal; // that it was about to take
 };
 

@@ -24,10 +24,26 @@ struct ptrace_sampler {
     uint64_t cpu_time; // all that the looks have seen
 };
 
+// Ctrl-Z must not stop sonde while it holds a thread, so it is blocked but for certain moments.
+static void mask_suspension(int how)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    pthread_sigmask(how, &signals, NULL);
+}
+
+static bool is_suspension_pending(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGTSTP);
+}
+
 static struct error *create(struct sampling *sampling, struct sampler **result)
 {
     struct ptrace_sampler *sampler = NEW(struct ptrace_sampler);
     *result = &sampler->base;
+    mask_suspension(SIG_BLOCK); // before there are other threads
     // It only wakes the recorder when a thread halts: the watch reads the signal.
     sigset_t signals;
     sigemptyset(&signals);
@@ -51,6 +67,7 @@ static void destroy(struct sampler *base)
     numbers_deinit(&sampler->active);
     numbers_deinit(&sampler->unsearched);
     free(sampler);
+    mask_suspension(SIG_UNBLOCK);
 }
 
 static void on_progress(void *context, struct member *member, uint64_t cpu_time)
@@ -128,6 +145,13 @@ static uint64_t drain(struct sampler *base)
     if (!sampler->family.roster)
         meet_family(sampler);
     snapshots_collect(&sampler->snapshots);
+    if (is_suspension_pending()) {
+        if (!sampler->snapshots.halts.count) {
+            mask_suspension(SIG_UNBLOCK);
+            mask_suspension(SIG_BLOCK);
+        }
+        return MILLISECOND;
+    }
     if (now < sampler->next_look)
         return sampler->next_look - now;
     sampler->active.count = 0;

@@ -96,13 +96,35 @@ static void take(struct roster *roster, struct traced *traced, struct halt *halt
     roster_add_sample(roster, member, stack, clock_now(), cpu_time, 1);
 }
 
+static void note_interruption(struct profile *profile, struct traced *traced,
+                              const struct halt *halt)
+{
+    if (halt->interruption == INTERRUPTION_READ_AGAIN)
+        traced->reads = interruption_count_reads(halt->tid);
+    else if (halt->interruption == INTERRUPTION_SHORT_WRITE)
+        profile_add_note(profile,
+                         "ptrace made a large write return early, as a signal would; a program "
+                         "that does not then write the rest loses it",
+                         "allow perf events");
+}
+
+// Another halt would restart it again, and a long one would never end.
+static bool is_repeating_read(struct traced *traced)
+{
+    if (traced->reads && traced->reads != interruption_count_reads(traced->member.tid))
+        traced->reads = 0;
+    return traced->reads;
+}
+
 // True once the thread is no longer traced.
 static bool collect(struct roster *roster, struct halt *halt)
 {
     enum halt_state state = halt_poll(halt);
     struct traced *traced = id_map_get(&roster->members, halt->tid);
-    if (state == HALT_REACHED && traced && traced->member.is_halting)
+    if (state == HALT_REACHED && traced && traced->member.is_halting) {
+        note_interruption(roster->sampling->machine->profile, traced, halt);
         take(roster, traced, halt);
+    }
     if (state == HALT_PENDING || (state == HALT_REACHED && !halt_release(halt)))
         return false;
     if (traced)
@@ -145,7 +167,7 @@ void snapshots_request(struct snapshots *snapshots, struct traced *traced)
         !read_state(traced->member.tid, &state))
         return;
     traced = catch_up(snapshots->roster, traced, &state);
-    if (!state.is_runnable)
+    if (!state.is_runnable || is_repeating_read(traced))
         return;
     halt_thread(snapshots, traced);
     member_refresh_maps(&traced->member, machine, machine_find_thread(machine, traced->member.tid));

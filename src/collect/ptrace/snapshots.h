@@ -15,6 +15,7 @@ struct traced {
     uint64_t first_stack;
     uint64_t turns; // on a CPU, when the halt was requested
     int64_t sleeps; // as last counted
+    int64_t reads;  // that it had made when a halt restarted one, or 0
 };
 
 struct snapshots {

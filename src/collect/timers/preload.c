@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <limits.h>
 
 #include "base/text.h"
 
@@ -30,15 +31,16 @@ struct error *preload_find(const char *name, char **path)
     return NULL;
 }
 
-static bool names_loader(int fd, const Elf64_Ehdr *header)
+// `*loader` stays empty if the program names none.
+static void read_loader(int fd, const Elf64_Ehdr *header, char (*loader)[PATH_MAX])
 {
     Elf64_Phdr segment;
     for (size_t i = 0; i < header->e_phnum; i++)
         if (pread(fd, &segment, sizeof segment, (off_t)(header->e_phoff + i * sizeof segment)) ==
                 sizeof segment &&
-            segment.p_type == PT_INTERP)
-            return true;
-    return false;
+            segment.p_type == PT_INTERP &&
+            pread(fd, *loader, MIN(segment.p_filesz, PATH_MAX - 1), (off_t)segment.p_offset) > 0)
+            return;
 }
 
 const char *preload_obstacle(const char *program)
@@ -50,7 +52,9 @@ const char *preload_obstacle(const char *program)
         return NULL;
     if (header.e_ident[EI_CLASS] != ELFCLASS64)
         return "is a 32-bit program";
-    return names_loader(fd, &header) ? NULL : "is linked statically";
+    char loader[PATH_MAX] = "";
+    read_loader(fd, &header, &loader);
+    return !*loader ? "is linked statically" : strstr(loader, "ld-musl") ? "uses musl" : NULL;
 }
 
 static bool is_entry_of(const char *entry, const char *variable)

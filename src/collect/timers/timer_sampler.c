@@ -58,7 +58,8 @@ static struct error *attach(struct sampler *base)
         string_format("CPU timers at %.4g Hz", (double)SECOND / (double)sampler->stream.period);
     roster_init(&sampler->stream.roster, sampler->sampling,
                 (struct roster_user){sizeof(struct member)}, way,
-                "they see no kernel frames, and no static, setuid or very short programs");
+                "they see no kernel frames, and no static, musl, setuid or very short programs, "
+                "nor those of another user");
     return NULL;
 }
 

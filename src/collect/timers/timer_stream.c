@@ -122,6 +122,12 @@ void timer_stream_take(void *context, const struct message *message, struct byte
     case MESSAGE_RESUME:
         roster_set_paused(&stream->roster, message->kind == MESSAGE_PAUSE, message->time);
         break;
+    case MESSAGE_SANDBOX:
+        profile_add_note(stream->roster.sampling->machine->profile,
+                         "a process installed a seccomp filter that could kill it for the timers' "
+                         "system calls, so it is unsampled from then on",
+                         "turn its sandbox off, or attach to it with -p");
+        break;
     default:
         break;
     }

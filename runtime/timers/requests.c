@@ -1,0 +1,62 @@
+// Listens to the system calls by which a program pauses the recording or enters a sandbox.
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "interpose.h"
+#include "sonde/control.h"
+#include "system_call.h"
+#include "timers/outbox.h"
+#include "timers/sandbox.h"
+
+#define READ_ARGUMENTS(last, values)                                                               \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, last);                                                                 \
+        for (size_t i = 0; i < ARRAY_LENGTH(values); i++)                                          \
+            (values)[i] = va_arg(arguments, long);                                                 \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+// Those of sonde/control.h.
+static void take_request(const char *name)
+{
+    if (strncmp(name, SONDE_PAUSE_NAME, sizeof SONDE_PAUSE_NAME) == 0)
+        outbox_tell(MESSAGE_PAUSE, 0);
+    else if (strncmp(name, SONDE_RESUME_NAME, sizeof SONDE_RESUME_NAME) == 0)
+        outbox_tell(MESSAGE_RESUME, 0);
+}
+
+DEFINE_REAL(prctl)
+
+EXPORTED int prctl(int option, ...)
+{
+    long values[4];
+    READ_ARGUMENTS(option, values);
+    if (option == PR_SET_SECCOMP)
+        sandbox_prepare((int)values[0] == SECCOMP_MODE_STRICT, (const void *)values[1]);
+    int result = real_prctl()(option, values[0], values[1], values[2], values[3]);
+    if (option == PR_SET_NAME && result == 0)
+        take_request((const char *)values[0]);
+    return result;
+}
+
+// libseccomp's way in. Allocators call this too, before dlsym() could find the real one.
+EXPORTED long syscall(long number, ...)
+{
+    long values[6];
+    READ_ARGUMENTS(number, values);
+    bool is_seccomp = number == SYS_seccomp;
+    // Strict mode with flags is how libseccomp finds out whether the call exists.
+    if (is_seccomp && (int)values[0] == SECCOMP_SET_MODE_STRICT && !(int)values[1])
+        sandbox_prepare(true, NULL);
+    if (is_seccomp && (int)values[0] == SECCOMP_SET_MODE_FILTER)
+        sandbox_prepare(false, (const void *)values[2]);
+    long result =
+        system_call(number, values[0], values[1], values[2], values[3], values[4], values[5]);
+    if (result >= 0 || result < -MAX_ERRNO)
+        return result;
+    errno = (int)-result;
+    return -1;
+}
