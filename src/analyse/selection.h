@@ -21,6 +21,9 @@ struct selection {
     // By stack: itself, what is left of it without the hidden frames, or STACK_DROPPED. Empty if
     // all stay as they are.
     VECTOR(stack_id) stacks;
+    // What a reader's command line needs to open the same profile, each word after a space and
+    // quoted for the shell. NULL for the default recording. The selection does not own it.
+    const char *input;
 };
 
 void selection_deinit(struct selection *selection);

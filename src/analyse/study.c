@@ -49,16 +49,27 @@ metric_id study_find_metric(const struct study *study, const char *name)
     return study_has_metric(study, metric) ? metric : 0;
 }
 
+// A thread gets a new track, in a new process, at each exec. Some formats give it no number.
+struct thread_identity {
+    track_id place;
+    uint32_t number;
+};
+
 size_t study_count_threads(const struct study *study)
 {
-    AUTO_FREE bool *seen = NEW_ARRAY(bool, study->profile->tracks.count);
-    size_t count = 0;
-    FOR_EACH (row, &study->weights.rows) {
-        if (function_is_marker(study->profile, stack_function(study->profile, row->stack),
-                               MARKER_UNSAMPLED))
-            continue;
-        count += !seen[row->track] && study->profile->tracks.items[row->track].kind == TRACK_THREAD;
-        seen[row->track] = true;
+    const struct profile *profile = study->profile;
+    const struct track *tracks = profile->tracks.items;
+    AUTO_FREE bool *has_samples = NEW_ARRAY(bool, profile->tracks.count);
+    FOR_EACH (row, &study->weights.rows)
+        has_samples[row->track] =
+            has_samples[row->track] ||
+            !function_is_marker(profile, stack_function(profile, row->stack), MARKER_UNSAMPLED);
+    AUTO_TABLE(struct thread_identity) threads = {0};
+    for (track_id id = 1; id < profile->tracks.count; id++) {
+        const struct track *track = &tracks[id];
+        if (has_samples[id] && track->kind == TRACK_THREAD)
+            table_intern(&threads,
+                         {track->number ? tracks[track->parent].parent : id, track->number});
     }
-    return count;
+    return threads.count;
 }

@@ -3,12 +3,19 @@
 
 #include "analyse/selection.h"
 
-// A thread, and the innermost function of its stack that is neither the kernel's nor the C or C++
-// library's, or else the innermost outside the kernel, or else the innermost.
+// A thread, and the innermost function of its stack that is the program's own, or else the
+// innermost that says more than "sleep" or "wake": for an interrupt, the timer's or the driver's.
 struct wakeup_end {
-    track_id thread;
+    track_id thread; // 0 for an interrupt, or for a task that was not recorded
     function_id function;
+    uint32_t is_interrupt;
 };
+
+// What to call an end that has no thread.
+static inline const char *wakeup_outsider(struct wakeup_end end)
+{
+    return end.is_interrupt ? "[interrupt]" : "[another task]";
+}
 
 struct wakeup {
     struct wakeup_ends {

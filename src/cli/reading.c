@@ -57,6 +57,7 @@ void reading_deinit(struct reading *reading)
     if (reading->has_output)
         output_deinit(&reading->output);
     selection_deinit(&reading->selection);
+    buffer_deinit(&reading->input);
     profile_destroy(reading->profile);
 }
 
@@ -111,10 +112,37 @@ static struct error *name_anew(struct reading *reading, const struct debug_searc
     return NULL;
 }
 
+static void spell(struct buffer *into, const char *option, const char *value)
+{
+    buffer_add_string(into, option);
+    text_quote_for_shell(into, value);
+}
+
+void reading_spell_path(struct buffer *into, const char *path)
+{
+    if (strcmp(path, DEFAULT_RECORDING) != 0)
+        spell(into, path[0] == '-' && path[1] ? " ./" : " ", path);
+}
+
+// With the options that give its functions their names.
+static void spell_input(struct buffer *into, const struct reading_options *options,
+                        const char *path)
+{
+    if (options->import.binary)
+        spell(into, " --binary ", options->import.binary);
+    FOR_EACH (folder, &options->symbol_folders)
+        spell(into, " --symbols ", *folder);
+    if (options->uses_debuginfod)
+        buffer_add_string(into, " --debuginfod");
+    reading_spell_path(into, path);
+}
+
 struct error *reading_load(struct reading *reading, const struct reading_options *options,
                            const char *path)
 {
     reading->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    spell_input(&reading->input, options, path);
+    reading->selection.input = buffer_string(&reading->input);
     struct import_options import = options->import;
     import.name = reading->name;
     import.search = &(struct debug_search){options->symbol_folders.items,

@@ -43,6 +43,7 @@ struct reading {
     const char *name; // of the input, for messages
     struct profile *profile;
     struct selection selection; // its metric is 0 only if the profile has no metrics
+    struct buffer input;        // the text of the selection's
     struct output output;
     bool has_output;
 };
@@ -52,6 +53,9 @@ struct reading {
 MUST_USE struct error *reading_open(struct reading *reading, const struct reading_options *options,
                                     const char *operand);
 void reading_deinit(struct reading *reading);
+
+// Adds the words that name this file to a reader, as `struct selection` wants them.
+void reading_spell_path(struct buffer *into, const char *path);
 
 // Opens -o, unless it names a recording or one of the inputs, which end with NULL.
 MUST_USE struct error *reading_open_output(struct reading *reading, const char *path,

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "cli/reading.h"
 #include "cli/recording.h"
 #include "formats/format.h"
 #include "present/flame/flame.h"
@@ -22,8 +23,8 @@ static char *path_beside(const char *recording, const char *extension)
 
 // The user did not name this file, so one that is there is kept, as an earlier recording is. It
 // tells what the recording tells, and so is as private.
-static struct error *write_view(struct profile *profile, const char *path,
-                                struct error *(*write)(struct profile *, struct output *))
+static struct error *write_view(struct page_source source, const char *path,
+                                struct error *(*write)(struct page_source, struct output *))
 {
     CLEANUP(output_deinit) struct output output = {0};
     AUTO_FREE char *earlier = NULL;
@@ -32,21 +33,26 @@ static struct error *write_view(struct profile *profile, const char *path,
     struct error *error = output_open(&output, path);
     umask(mask);
     TRY(error);
-    TRY(write(profile, &output));
+    TRY(write(source, &output));
     return output_finish(&output);
 }
 
-static struct error *write_page(struct profile *profile, struct output *output)
+static struct error *write_graph(struct page_source source, struct output *output)
 {
-    return page_write(output, (struct page_source){profile, ""}, (struct page_options){0});
+    return flame_write_default(source.profile, output);
 }
 
-static struct error *print_summary(struct profile *profile)
+static struct error *write_page(struct page_source source, struct output *output)
+{
+    return page_write(output, source, (struct page_options){0});
+}
+
+static struct error *print_summary(struct page_source source)
 {
     CLEANUP(output_deinit) struct output output;
     output_init(&output, STDERR_FILENO);
     buffer_add_byte(&output.text, '\n');
-    TRY(summary_write(&output, profile));
+    TRY(summary_write(&output, source.profile, source.selection->input));
     buffer_add_byte(&output.text, '\n');
     return output_finish(&output);
 }
@@ -56,15 +62,19 @@ static struct error *present(const struct recording_outcome *outcome, bool is_qu
     OWNED(profile) *profile = NULL;
     AUTO_FREE char *recording = file_name_of_descriptor(outcome->file);
     TRY(format_load(recording, (struct import_options){0}, &profile));
+    CLEANUP(buffer_deinit) struct buffer input = {0};
+    reading_spell_path(&input, outcome->path);
+    struct selection all = {profile_default_metric(profile), .input = buffer_string(&input)};
+    struct page_source source = {profile, "", &all};
     // A standard error that is closed or full is no reason to go without the views.
     if (!is_quiet)
-        error_destroy(print_summary(profile));
+        error_destroy(print_summary(source));
     AUTO_FREE char *graph = path_beside(outcome->path, ".svg");
     AUTO_FREE char *page = path_beside(outcome->path, ".html");
-    OWNED(error) *no_graph = write_view(profile, graph, flame_write_default);
+    OWNED(error) *no_graph = write_view(source, graph, write_graph);
     if (no_graph && no_graph->code != ENODATA)
         return TAKE(no_graph);
-    TRY(write_view(profile, page, write_page));
+    TRY(write_view(source, page, write_page));
     if (!is_quiet)
         say("wrote %s%s%s and the page %s", outcome->path, no_graph ? "" : ", the flame graph ",
             no_graph ? "" : graph, page);
@@ -97,7 +107,8 @@ const struct command run_command = {
     .summary = "record a program and show where its time goes",
     .operands = "[--] [COMMAND...]",
     .description =
-        "Records as `sonde record --blocked` does, prints the hot functions on one screen, and "
+        "Records as `sonde record --blocked` does, prints the findings and the hot functions on "
+        "one screen, and "
         "writes a flame graph and a web page beside the recording.\n\n"
         "The summary goes to standard error, so the program's own output stays as it is. sonde "
         "exits as the command does; its own failures exit 125.",

@@ -170,6 +170,18 @@ void heading_write_shares(struct output *output, const struct study *study)
     buffer_add_byte(&output->text, '\n');
 }
 
+// A recorder that had to step down has left a note, with the remedy that fits.
+static void write_unsampled(struct output *output, const struct profile *profile)
+{
+    bool has_remedy = false;
+    FOR_EACH (note, &profile->notes)
+        has_remedy |= note->remedy;
+    terminal_paragraph(output, STYLE_DOUBTFUL, "  unsampled: ",
+                       has_remedy
+                           ? "kernel time, short processes or short waits; see the note"
+                           : "kernel time, short processes or short waits; record with sudo");
+}
+
 static void write_remedies(struct output *output, const struct study *study)
 {
     const struct quality *quality = &study->quality;
@@ -182,9 +194,7 @@ static void write_remedies(struct output *output, const struct study *study)
         write_shortfall(output, profile, "  unnamed: ", &quality->unnamed,
                         remedy_for_unnamed(profile, quality->unnamed.modules.items[0].module));
     if (quality->unsampled >= SHARE_THAT_MATTERS)
-        terminal_paragraph(
-            output, STYLE_DOUBTFUL, "  unsampled: ",
-            "CPU time in the kernel or in short processes, which no sample saw; record with sudo");
+        write_unsampled(output, profile);
     write_losses(output, study);
 }
 

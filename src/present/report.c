@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "present/findings.h"
 #include "present/heading.h"
 #include "present/terminal.h"
 #include "present/units.h"
@@ -89,15 +90,19 @@ static void write_table_and_hints(struct output *output, const struct study *stu
 static struct error *write_overview(struct output *output, const struct study *study,
                                     const struct report_options *options)
 {
+    CLEANUP(findings_deinit) struct findings findings = {0};
+    TRY(findings_draw(&findings, study));
+    findings_write_text(output, study->profile, &findings, SIZE_MAX);
     bool has_costs = study->total || weights_have(&study->weights, study->metric);
     if (has_costs)
         write_table_and_hints(output, study, options);
-    size_t wakeups, zones;
+    size_t wakeups, zones, faults;
     TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));
     if (wakeups > WAKEUPS_UNDER_TABLE)
         terminal_line(output, STYLE_FAINT, "  --wakeups shows all %zu", wakeups);
     TRY(report_write_zones(output, study, options->most_rows, &zones));
-    if (!has_costs && !zones)
+    TRY(report_write_faults(output, study, options->most_rows, &faults));
+    if (!has_costs && !zones && !faults)
         report_write_no_samples(output);
     return NULL;
 }

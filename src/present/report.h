@@ -18,6 +18,8 @@ struct report_options {
     unsigned by;              // of enum tally_by; for a tree, only the threads count
     struct matches functions; // for VIEW_NEIGHBOURS
     bool by_total, without_totals, with_samples, full_names;
+    bool is_brief;      // without the rows that have no cost of their own, and the columns that say
+                        // little
     double least_share; // smaller rows are left out
     size_t most_rows;   // 0 for all
 };
@@ -27,7 +29,8 @@ MUST_USE struct error *report_write_text(struct output *output, const struct stu
                                          const struct report_options *options, const char *name);
 MUST_USE struct error *report_write_json(struct output *output, const struct study *study,
                                          const struct report_options *options);
-// Adds the same members to an open object. With no options, it leaves out the functions.
+// Adds the same members to an open object. With no options, it leaves out the functions and the
+// errors.
 MUST_USE struct error *report_add_json(struct json *json, const struct study *study,
                                        const struct report_options *options);
 
@@ -54,8 +57,10 @@ void report_write_neighbours(struct output *output, const struct study *study,
                              const struct report_options *options);
 MUST_USE struct error *report_write_tree(struct output *output, const struct study *study,
                                          const struct report_options *options);
-// These two write nothing if there are none, and say in `*count` how many there are.
+// These three write nothing if there are none, and say in `*count` how many there are.
 MUST_USE struct error *report_write_wakeups(struct output *output, const struct study *study,
                                             size_t most_rows, size_t *count);
 MUST_USE struct error *report_write_zones(struct output *output, const struct study *study,
                                           size_t most_rows, size_t *count);
+MUST_USE struct error *report_write_faults(struct output *output, const struct study *study,
+                                           size_t most_rows, size_t *count);

@@ -1,4 +1,6 @@
-// The tables of things that happen in time: wake-ups and zones.
+// The tables of things that happen in time: wake-ups, zones and errors.
+#include "analyse/faults.h"
+#include "analyse/names.h"
 #include "analyse/wakeups.h"
 #include "analyse/zones.h"
 #include "present/report.h"
@@ -8,6 +10,14 @@
 static size_t rows_to_show(size_t count, size_t most_rows)
 {
     return most_rows ? MIN(count, most_rows) : count;
+}
+
+static void write_cut_sheet(struct output *output, struct sheet *sheet, size_t left_out)
+{
+    buffer_add_byte(&output->text, '\n');
+    sheet_write(sheet, output);
+    if (left_out)
+        terminal_line(output, STYLE_FAINT, "  and %zu more", left_out);
 }
 
 static void add_time(struct sheet *sheet, int64_t time)
@@ -27,7 +37,7 @@ static void add_end(struct sheet *sheet, const struct profile *profile, struct w
     if (end.thread)
         sheet_track(sheet, profile, end.thread, true);
     else
-        sheet_text(sheet, STYLE_KERNEL, "[interrupt]");
+        sheet_text(sheet, STYLE_KERNEL, wakeup_outsider(end));
     if (end.function)
         sheet_function(sheet, profile, end.function, false);
     else
@@ -83,9 +93,29 @@ struct error *report_write_zones(struct output *output, const struct study *stud
         add_count(&sheet, zone->count);
         sheet_text(&sheet, STYLE_PLAIN, profile_text(study->profile, zone->name));
     }
-    buffer_add_byte(&output->text, '\n');
-    sheet_write(&sheet, output);
-    if (zones.count < *count)
-        terminal_line(output, STYLE_FAINT, "  and %zu more", *count - zones.count);
+    write_cut_sheet(output, &sheet, *count - zones.count);
+    return NULL;
+}
+
+struct error *report_write_faults(struct output *output, const struct study *study,
+                                  size_t most_rows, size_t *count)
+{
+    const struct profile *profile = study->profile;
+    AUTO_FREE struct faults faults = {0};
+    TRY(faults_sum(&faults, study->profile, study->selection));
+    *count = faults.count;
+    if (!faults.count)
+        return NULL;
+    CLEANUP(sheet_deinit) struct sheet sheet = {0};
+    sheet_column(&sheet, "Times", COLUMN_NUMBER);
+    sheet_column(&sheet, "Error", COLUMN_TEXT);
+    sheet_column(&sheet, "in", COLUMN_TEXT);
+    faults.count = rows_to_show(faults.count, most_rows);
+    FOR_EACH (fault, &faults) {
+        add_count(&sheet, (int64_t)fault->count);
+        sheet_text(&sheet, STYLE_BAD, profile_text(profile, fault->key.kind));
+        sheet_function(&sheet, profile, stack_function(profile, fault->key.stack), false);
+    }
+    write_cut_sheet(output, &sheet, *count - faults.count);
     return NULL;
 }

@@ -1,6 +1,5 @@
 #include "analyse/names.h"
-#include "analyse/wakeups.h"
-#include "analyse/zones.h"
+#include "present/findings.h"
 #include "present/report.h"
 #include "present/study_json.h"
 
@@ -16,20 +15,6 @@ static void write_costs(struct json *json, const char *key, const struct study *
     json_end_object(json);
 }
 
-static void write_line(struct json *json, const struct profile *profile, site_id line)
-{
-    json_string(json, "file", profile_text(profile, profile->sites.items[line].file));
-    json_integer(json, "line", profile->sites.items[line].line);
-}
-
-static void write_thread(struct json *json, const struct profile *profile, track_id thread,
-                         bool with_number)
-{
-    json_string(json, "thread", track_name(profile, thread));
-    if (with_number)
-        json_integer(json, "tid", profile->tracks.items[thread].number);
-}
-
 static void write_key(struct json *json, const struct profile *profile, struct tally_key key,
                       unsigned by)
 {
@@ -38,9 +23,9 @@ static void write_key(struct json *json, const struct profile *profile, struct t
     else if (by & BY_MODULE)
         json_string(json, "module", module_name(profile, key.module));
     if (by & BY_LINE)
-        write_line(json, profile, key.line);
+        json_line(json, profile, key.line);
     if (by & (BY_THREAD | BY_THREAD_NAME))
-        write_thread(json, profile, key.thread, by & BY_THREAD);
+        json_thread(json, profile, key.thread, by & BY_THREAD);
     if (by & BY_PROCESS) {
         json_string(json, "process", track_name(profile, key.process));
         json_integer(json, "pid", profile->tracks.items[key.process].number);
@@ -107,61 +92,13 @@ static struct error *write_tree(struct json *json, const struct study *study,
         json_begin_object(json, NULL);
         json_integer(json, "depth", (int64_t)depth - 1);
         if (node->place.track)
-            write_thread(json, profile, node->place.track, options->by & BY_THREAD);
+            json_thread(json, profile, node->place.track, options->by & BY_THREAD);
         else
             json_function(json, profile, node->place.function);
         if (node->place.line)
-            write_line(json, profile, node->place.line);
+            json_line(json, profile, node->place.line);
         json_metric_value(json, "self", profile, study->metric, node->self);
         json_metric_value(json, "total", profile, study->metric, node->total);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    return NULL;
-}
-
-static void write_wakeup_end(struct json *json, const char *key, const struct profile *profile,
-                             struct wakeup_end end)
-{
-    json_begin_object(json, key);
-    write_thread(json, profile, end.thread, true);
-    json_function(json, profile, end.function);
-    json_end_object(json);
-}
-
-static struct error *write_wakeups(struct json *json, const struct study *study)
-{
-    AUTO_FREE struct wakeups wakeups = {0};
-    TRY(wakeups_sum(&wakeups, study->profile, study->selection));
-    if (!wakeups.count)
-        return NULL;
-    json_begin_array(json, "wakeups");
-    FOR_EACH (wakeup, &wakeups) {
-        json_begin_object(json, NULL);
-        write_wakeup_end(json, "waker", study->profile, wakeup->ends.waker);
-        write_wakeup_end(json, "woken", study->profile, wakeup->ends.woken);
-        json_integer(json, "count", wakeup->count);
-        json_integer(json, "waiting", wakeup->waited);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    return NULL;
-}
-
-static struct error *write_zones(struct json *json, const struct study *study)
-{
-    AUTO_FREE struct zones zones = {0};
-    TRY(zones_sum(&zones, study->profile, study->selection));
-    if (!zones.count)
-        return NULL;
-    json_begin_array(json, "zones");
-    FOR_EACH (zone, &zones) {
-        json_begin_object(json, NULL);
-        json_string(json, "name", profile_text(study->profile, zone->name));
-        json_integer(json, "count", zone->count);
-        json_integer(json, "total", zone->total);
-        json_integer(json, "self", zone->self);
-        json_integer(json, "longest", zone->longest);
         json_end_object(json);
     }
     json_end_array(json);
@@ -191,10 +128,15 @@ struct error *report_add_json(struct json *json, const struct study *study,
 {
     json_string(json, "metric", metric_name(study->profile, study->metric));
     json_study(json, study);
-    if (options)
+    CLEANUP(findings_deinit) struct findings findings = {0};
+    TRY(findings_draw(&findings, study));
+    findings_write_json(json, study->profile, &findings);
+    if (options) {
         TRY(write_view(json, study, options));
-    TRY(write_wakeups(json, study));
-    return write_zones(json, study);
+        TRY(json_faults(json, study));
+    }
+    TRY(json_wakeups(json, study));
+    return json_zones(json, study);
 }
 
 struct error *report_write_json(struct output *output, const struct study *study,

@@ -7,6 +7,7 @@
 #include "present/units.h"
 
 #define MAX_FUNCTIONS_SHOWN 10
+#define LEAST_PART_IN_BRIEF 0.02
 
 struct listing {
     struct sheet sheet;
@@ -25,11 +26,22 @@ static void listing_deinit(struct listing *listing)
     sheet_deinit(&listing->sheet);
 }
 
+static void drop_small_parts(struct time_parts *parts, const struct study *study)
+{
+    size_t kept = 0;
+    FOR_EACH (part, parts)
+        if (share_of(study_total(study, part->metric), study->total) >= LEAST_PART_IN_BRIEF)
+            parts->items[kept++] = *part;
+    parts->count = kept;
+}
+
 static void add_cost_columns(struct listing *listing)
 {
     const struct study *study = listing->study;
     struct sheet *sheet = &listing->sheet;
     listing->parts = time_parts_of(study);
+    if (listing->options->is_brief)
+        drop_small_parts(&listing->parts, study);
     listing->samples = listing->options->with_samples ? study_find_metric(study, "samples") : 0;
     listing->calls = study_find_metric(study, "calls");
     if (listing->calls == study->metric)
@@ -89,7 +101,8 @@ static void add_key_columns(struct listing *listing)
     if (by & BY_LINE)
         sheet_column(&listing->sheet, "Line", COLUMN_TEXT);
     if (by & (BY_MODULE | BY_FUNCTION))
-        sheet_column(&listing->sheet, "Module", COLUMN_TEXT);
+        sheet_column(&listing->sheet, "Module",
+                     listing->options->is_brief ? COLUMN_ASIDE : COLUMN_TEXT);
     if (by & (BY_LINE | BY_FUNCTION))
         sheet_column(&listing->sheet, "Function", COLUMN_TEXT);
 }
@@ -146,7 +159,7 @@ static void write_listing(struct listing *listing)
     AUTO_FREE struct ranking ranking = {0};
     tally_rank(listing->tally, listing->study, options->by_total || !listing->shows_self, &ranking);
     while (ranking.count && !vector_last(&ranking)->first &&
-           !(listing->shows_total && vector_last(&ranking)->second))
+           !(listing->shows_total && !options->is_brief && vector_last(&ranking)->second))
         ranking.count--;
     size_t count = ranking.count;
     report_limit(&ranking, listing->study, options);

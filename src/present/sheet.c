@@ -120,6 +120,12 @@ static void choose_widths(struct sheet *sheet, const struct output *output)
             column->width = MAX(column->width, strlen(column->title));
         sum += column->width ? GAP + column->width : 0;
     }
+    FOR_EACH (column, &sheet->columns) {
+        if (column->kind == COLUMN_ASIDE && column->width && output->width && sum > output->width) {
+            sum -= GAP + column->width;
+            column->width = 0;
+        }
+    }
     struct sheet_column *column;
     for (; output->width && sum > output->width && (column = column_to_narrow(sheet)); sum--)
         column->width--;

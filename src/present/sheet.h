@@ -10,7 +10,8 @@
 enum column_kind {
     COLUMN_NUMBER, // to the right, and never shortened
     COLUMN_TEXT,
-    COLUMN_BAR, // only where there is colour and room
+    COLUMN_ASIDE, // text that is left out before any other is shortened
+    COLUMN_BAR,   // only where there is colour and room
 };
 
 struct sheet {

@@ -69,3 +69,17 @@ void json_study(struct json *json, const struct study *study)
     json_end_object(json);
     write_notes(json, study->profile);
 }
+
+void json_line(struct json *json, const struct profile *profile, site_id line)
+{
+    json_string(json, "file", profile_text(profile, profile->sites.items[line].file));
+    json_integer(json, "line", profile->sites.items[line].line);
+}
+
+void json_thread(struct json *json, const struct profile *profile, track_id thread,
+                 bool with_number)
+{
+    json_string(json, "thread", track_name(profile, thread));
+    if (with_number)
+        json_integer(json, "tid", profile->tracks.items[thread].number);
+}

@@ -11,3 +11,13 @@ void json_metric_value(struct json *json, const char *key, const struct profile 
 void json_function(struct json *json, const struct profile *profile, function_id function);
 // The members `totals` and `quality`, and `idle` and `notes` where there are any.
 void json_study(struct json *json, const struct study *study);
+// The members `file` and `line`.
+void json_line(struct json *json, const struct profile *profile, site_id line);
+// The member `thread`, and perhaps `tid`.
+void json_thread(struct json *json, const struct profile *profile, track_id thread,
+                 bool with_number);
+
+// The members `wakeups`, `zones` and `errors`, each only if there are any.
+MUST_USE struct error *json_wakeups(struct json *json, const struct study *study);
+MUST_USE struct error *json_zones(struct json *json, const struct study *study);
+MUST_USE struct error *json_faults(struct json *json, const struct study *study);

@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "profile/profile.h"
 
-// Adds the heading of a report and as many hot functions as leave a few of 24 lines free. It is as
-// wide as the terminal, or else 80 columns.
-MUST_USE struct error *summary_write(struct output *output, struct profile *profile);
+// Adds the heading of a report, the findings, and as many hot functions as leave a few of 24 lines
+// free. It is as wide as the terminal, or else 80 columns. `input` is as in a selection.
+MUST_USE struct error *summary_write(struct output *output, struct profile *profile,
+                                     const char *input);

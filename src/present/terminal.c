@@ -65,6 +65,14 @@ void terminal_paragraph(struct output *output, enum style style, const char *lab
     buffer_add_byte(&output->text, '\n');
 }
 
+size_t terminal_count_lines(const struct output *output, size_t start)
+{
+    size_t count = 0;
+    for (size_t i = start; i < output->text.count; i++)
+        count += output->text.items[i] == '\n';
+    return count;
+}
+
 // The columns of the character that this byte begins. East Asian scripts and emoji take two; the
 // first byte tells them apart well enough for a table.
 static size_t byte_width(char byte)

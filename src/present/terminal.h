@@ -22,6 +22,9 @@ void terminal_line(struct output *output, enum style style, const char *format, 
 void terminal_paragraph(struct output *output, enum style style, const char *label,
                         const char *text);
 
+// Of the text that is not yet written, from that offset on.
+size_t terminal_count_lines(const struct output *output, size_t start);
+
 // These two take text that has been escaped.
 size_t terminal_width(const char *text, size_t length);
 // Adds the text, cut in the middle if it is wider than `width`.

@@ -195,6 +195,8 @@ static void merge_properties(struct merge *merge)
 {
     const struct part *first = merge->parts.items;
     keep_common_properties(merge);
+    if (merge->parts.count > 1)
+        profile_set_integer(merge->merged, PROPERTY_MERGED, (int64_t)merge->parts.count);
     join_texts(merge, PROPERTY_COMMAND);
     join_texts(merge, PROPERTY_METHOD);
     string_id metric = first->profile->metrics.items[profile_default_metric(first->profile)].name;

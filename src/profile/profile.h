@@ -29,6 +29,10 @@
 #define PROPERTY_CPUS "cpus"                     // integer: how many were observed
 #define PROPERTY_KERNEL "kernel"                 // string: its release
 #define PROPERTY_EXIT_STATUS "exit-status"       // integer
+#define PROPERTY_MERGED "merged"                 // integer: how many recordings it was made of
+
+// In PROPERTY_METHOD: the kernel's time could not be sampled.
+#define METHOD_USER_SPACE_ONLY "user space only"
 
 struct profile {
     struct string_table strings;

@@ -112,7 +112,7 @@ static struct error *write_profile(const char *path)
 
     CLEANUP(output_deinit) struct output output;
     output_init(&output, STDOUT_FILENO);
-    TRY(summary_write(&output, profile));
+    TRY(summary_write(&output, profile, NULL));
     TRY(output_finish(&output));
     OWNED(writer) *writer = NULL;
     TRY(writer_create(path, profile, &writer));

@@ -94,7 +94,7 @@ static void describe(struct channels *channels)
     const struct channel *first = channels_find(channels, CHANNEL_SAMPLES);
     if (first && first->attributes.exclude_kernel &&
         !(first->event && first->event->names_levels)) {
-        buffer_add_string(&method, ", user space only");
+        buffer_add_string(&method, ", " METHOD_USER_SPACE_ONLY);
         AUTO_FREE char *remedy = perf_remedy(1);
         profile_add_note(profile, "this user may not sample the kernel, so its share has no stacks",
                          remedy);

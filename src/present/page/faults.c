@@ -1,19 +1,10 @@
-// The target's errors, those of one kind and place counted together.
+// The target's errors.
+#include "analyse/faults.h"
 #include "present/page/packing.h"
 #include "present/units.h"
 
 #define MOST_FAULTS 1000
 #define MOST_FRAMES 200
-
-struct fault {
-    struct {
-        string_id kind;
-        stack_id stack;
-    } key;
-    attribute_id attributes; // of the first
-    size_t count;
-    struct weight weight; // the sum, in the first's first metric
-};
 
 static void pack_stack(struct packing *packing, const char *title, stack_id stack)
 {
@@ -55,23 +46,10 @@ static void pack_fault(struct packing *packing, const struct fault *fault)
     json_end_object(json);
 }
 
-static void count_fault(struct fault *fault, const struct profile *profile, const struct fact *fact)
-{
-    if (!fault->count++ && fact->weight_count)
-        fault->weight.metric = fact->weights[0].metric;
-    uint64_t added = fact_weight(profile, fact, fault->weight.metric);
-    fault->weight.value = (int64_t)(fault->weight.value + added);
-}
-
 struct error *pack_faults(struct packing *packing)
 {
-    AUTO_TABLE(struct fault) faults = {0};
-    OWNED(selected) *facts =
-        selected_create(packing->profile, packing->selection, SCAN(FACT_ERROR), false);
-    for (const struct fact *fact; (fact = selected_next(facts));) {
-        size_t row = table_intern_by(&faults, key, {{fact->name, fact->stack}, fact->attributes});
-        count_fault(&faults.items[row], packing->profile, fact);
-    }
+    AUTO_FREE struct faults faults = {0};
+    TRY(faults_sum(&faults, packing->profile, packing->selection));
     json_begin_array(&packing->packet->json, "faults");
     for (size_t row = 0; row < MIN(faults.count, MOST_FAULTS); row++)
         pack_fault(packing, &faults.items[row]);
@@ -80,5 +58,5 @@ struct error *pack_faults(struct packing *packing)
         packing_omit(packing, "`sonde report` lists them all",
                      "the page holds only the first %d of %zu distinct errors", MOST_FAULTS,
                      faults.count);
-    return selected_outcome(facts);
+    return NULL;
 }
