@@ -47,7 +47,8 @@ void sampling_describe_end(const struct sampling *sampling)
         profile_add_note(profile, "the recording was paused from its start to its end",
                          "shorten --delay, or resume it with SIGUSR2 or sonde_resume()");
     // Idle helper threads always outweigh the CPU time, so the measure is the time that passed.
-    bool mostly_waited = 2 * sampling->cpu_time + sampling->paused_for < end - sampling->start;
+    uint64_t runnable = sampling->cpu_time + sampling->ready_time;
+    bool mostly_waited = 2 * runnable + sampling->paused_for < end - sampling->start;
     if (mostly_waited && sampling->scope->kind != SCOPE_CPUS && !sampling->options.event_count &&
         profile_find_metric(profile, "time"))
         profile_set_text(profile, PROPERTY_DEFAULT_METRIC, "time");

@@ -83,6 +83,8 @@ static void store(struct off_cpu *off_cpu, const struct sleeper *sleeper, stack_
 {
     if (!weight.value || off_cpu->sampling->is_paused)
         return;
+    if (weight.metric == off_cpu->ready)
+        off_cpu->sampling->ready_time += (uint64_t)weight.value;
     profile_add(off_cpu->sampling->machine->profile, &(struct fact){.kind = FACT_SAMPLE,
                                                                     .track = sleeper->track,
                                                                     .time = time,

@@ -23,8 +23,9 @@ struct sampling {
     struct target *target; // NULL if there is no command
     struct machine *machine;
     uint64_t start;
-    uint64_t cpu_time; // all that the sampler has put into the profile
-    bool is_paused;    // samples are dropped; tasks are still followed
+    uint64_t cpu_time;   // all that the sampler has put into the profile
+    uint64_t ready_time; // likewise
+    bool is_paused;      // samples are dropped; tasks are still followed
     uint64_t paused_at, paused_for;
     uint64_t paused_cpu_time; // of the samples that were dropped
 };
