@@ -251,7 +251,7 @@ def test_the_summary_follows_the_filters(browser, known):  # noqa: F811
 def test_findings_come_first(browser, known, tmp_path):  # noqa: F811
     start, data, end = re.split(r'(?<=id="profile">)([^<]*)', known.read_text())
     finding = b'"findings":[{"id":"cpu-bound","evidence":"all <b>busy","next":"sonde stat"}],'
-    packet = zlib.decompress(b64decode(data), -15).replace(b'"report":{', b'"report":{' + finding)
+    packet = zlib.decompress(b64decode(data), -15).replace(b'"findings":[],', finding)
     (tmp_path / "page.html").write_text(
         start + b64encode(zlib.compress(packet, wbits=-15)).decode() + end
     )
