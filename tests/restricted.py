@@ -55,7 +55,9 @@ class Restricted:
         recording = self.sonde.folder / "profile.sonde"
         recording.unlink(missing_ok=True)
         command = [*user, self.filter, SONDE, "record", "-q", *arguments]
-        with subprocess.Popen([*map(str, command)], cwd=self.sonde.folder) as recorder:
+        # SIGTSTP does nothing to an orphaned process group, which this one cannot be.
+        where = {"cwd": self.sonde.folder, "process_group": 0}
+        with subprocess.Popen([*map(str, command)], **where) as recorder:
             try:
                 wait_until(lambda: "ptrace" in self.sonde("report", status=None).stdout)
                 yield recorder
@@ -82,3 +84,17 @@ def assert_three_phases(sonde, printed):
     assert seconds(blocked, "main", "sleeps") == pytest.approx(slept, rel=0.05)
     assert seconds(blocked, "main", "waits_on_lock") == pytest.approx(locked, rel=0.05)
     assert seconds(sonde.stacks(metric="waiting"), "computes") < 0.05 * computed
+
+
+def phases_by_signal(denied, recorder):
+    """A script that has that process record only the second of three programs."""
+    for name in "before", "during", "after":
+        (denied.sonde.folder / name).symlink_to(denied.program("shares"))
+    resume, pause = (f"sleep 0.2; kill -{name} {recorder}; sleep 0.2" for name in ("USR2", "USR1"))
+    return f"./before 0.2; {resume}; ./during 0.3; {pause}; ./after 0.2; true"
+
+
+def assert_only_the_middle_phase(sonde):
+    stacks = sonde.stacks(metric="cpu")
+    assert {"before", "during", "after"} & {stack[0] for stack in stacks} == {"during"}
+    assert sum(stacks.values()) / SECOND == pytest.approx(0.3, abs=0.05)

@@ -52,7 +52,7 @@ def packages_loaded_on_first_use(tree):
     return {name for name in packages if not re.search("nvidia|cupti", name, re.IGNORECASE)}
 
 
-def test_a_clone_installs_and_packages(tmp_path):
+def test_a_clone_installs_and_packages(tmp_path, compiled):
     if "SONDE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
         pytest.skip("this makes a build of its own, so once is enough")
     if not (ROOT / ".git").exists() or not shutil.which("dpkg-shlibdeps"):
@@ -64,15 +64,22 @@ def test_a_clone_installs_and_packages(tmp_path):
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
     (package,) = clone.glob("build/sonde_*.deb")
-    assert "libzstd1" in run("dpkg-deb", "--field", package, "Depends", cwd=clone)
-    recommends = run("dpkg-deb", "--field", package, "Recommends", cwd=clone)
-    assert set(recommends.strip().split(", ")) == packages_loaded_on_first_use(clone)
+    depends, recommends = (
+        {entry.split()[0] for entry in run("dpkg-deb", "-f", package, field, cwd=clone).split(",")}
+        for field in ("Depends", "Recommends")
+    )
+    assert "libzstd1" in depends and any(re.fullmatch(r"libzydis4\.\d", name) for name in depends)
+    assert recommends == packages_loaded_on_first_use(clone) - depends
     run("dpkg-deb", "--extract", package, unpacked, cwd=clone)
 
     shutil.rmtree(clone)
     for root in prefix, unpacked / "usr":
         assert_has_pages_and_completion(root)
+        phases = ROOT / "tests/programs/phases.c"
+        run("gcc", "-I", root / "include", phases, "-o", "phases", cwd=tmp_path)
         assert_profiles(root / "bin" / "sonde", tmp_path / f"run in {root.name}")
+    restricted = [compiled("deny_perf.c"), unpacked / "usr/bin/sonde", "record"]
+    assert "libsonde-timers.so" in run(*restricted, "printenv", "LD_PRELOAD", cwd=tmp_path)
 
 
 def test_plain_make_names_every_missing_package(tmp_path):

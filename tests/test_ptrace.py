@@ -6,11 +6,14 @@ import subprocess
 import time
 
 import pytest
-from support import UNPRIVILEGED, assert_split, wait_until, whole_share
+from support import UNPRIVILEGED, assert_split, needs, wait_until, weight, whole_share
 
 from restricted import (
+    SECOND,
     Restricted,
+    assert_only_the_middle_phase,
     assert_three_phases,
+    phases_by_signal,
     seconds,
     status,
     with_and_without_privilege,
@@ -84,10 +87,43 @@ def test_deep_stacks_are_whole(denied):
     assert seconds(stacks, "in_recursion", *["recurse"] * 3001) > 0.15
 
 
-@pytest.mark.parametrize("case", ["waits", "takes_signals", "starts_children", "execs_often"])
+@pytest.mark.parametrize(
+    "case", ["waits", "takes_signals", "starts_children", "execs_often", "reads_much"]
+)
 def test_the_program_is_not_disturbed(denied, case):
     program = denied.program("manners", "-static")
     assert seconds(denied.record("-F", 4000, "--", program, case), "main") > 0
+
+
+def test_a_write_that_returned_early_is_reported(denied):
+    result = denied("record", "-F", 4000, "--", denied.program("manners", "-static"), "writes_much")
+    assert ("return early" in result.stderr) == (int(result.stdout) > 0)
+
+
+def test_the_command_can_still_be_suspended(denied):
+    said = denied("record", "--", denied.program("manners", "-static"), "blocks_nothing").stderr
+    assert "used ptrace" in said
+
+
+@needs("musl-gcc")
+def test_a_program_that_uses_musl(sonde, denied):
+    program = denied.compiled("shares.c", "-O1", compiler="musl-gcc")
+    assert "used ptrace" in denied("record", "--", program, 0.2).stderr
+    assert weight(sonde.stacks(metric="cpu"), "main", "work") > 0.15 * SECOND
+    # As a child it gets the timers' library, which must stay idle.
+    said = denied("record", "--", "sh", "-c", f"{program} 0.1 2; exit $?").stderr
+    assert "used CPU timers" in said
+    assert seconds(sonde.stacks(metric="cpu"), "[unsampled]") > 0.19
+
+
+@needs_attaching
+def test_signals_choose_the_phase(denied):
+    with (
+        denied.running(*when_told(phases_by_signal(denied, "$go"))) as target,
+        denied.attached("-p", target.pid, "--paused") as recorder,
+    ):
+        target.communicate(b"%d\n" % recorder.pid)
+    assert_only_the_middle_phase(denied.sonde)
 
 
 def test_the_exit_status_is_passed_on(denied):
@@ -120,6 +156,20 @@ def test_job_control(denied):
             time.sleep(0.01)
         target.stdin.close()
     assert target.returncode == 0
+
+
+@needs_attaching
+def test_suspending_sonde_never_holds_the_target(denied):
+    with denied.running(denied.program("manners"), "serves") as target:
+        with denied.attached("-p", target.pid, "-F", 10000) as recorder:
+            for _ in range(200):
+                recorder.send_signal(signal.SIGTSTP)
+                assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
+                assert status(target.pid, "TracerPid") == "0"
+                recorder.send_signal(signal.SIGCONT)
+                time.sleep(0.002)
+            target.stdin.close()
+        assert recorder.returncode == 0
 
 
 @needs_attaching

@@ -226,6 +226,20 @@ def test_without_perf_events_the_kernels_accounts_remain(sonde, known, compiled)
     assert "seccomp" in result.stderr
 
 
+@needs_kernel
+def test_a_setuid_program_gets_no_false_counts(sonde, compiled, tmp_path):
+    if os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("the temporary folder ignores setuid")
+    program = Path(shutil.copy(compiled("shares.c", "-O1"), tmp_path))
+    shutil.chown(program, 65534)
+    program.chmod(0o4755)
+    result = sonde("stat", "--json", program, 0.2)
+    lines = {line["event"]: line for line in lines_of(result.stderr)}
+    assert lines["task-clock"]["counter-value"] == pytest.approx(200, rel=0.1)
+    assert lines["cpu-migrations"]["status"] == "not permitted"
+    assert "setuid" in result.stderr
+
+
 def test_times_are_events_too(sonde):
     found = counts(sonde, "-e", "duration_time,user_time,system_time", "sleep", 0.05)
     assert found["duration_time"] >= 5e7 > found["user_time"] + found["system_time"] > 0

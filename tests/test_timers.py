@@ -22,7 +22,9 @@ from support import (
 from restricted import (
     SECOND,
     Restricted,
+    assert_only_the_middle_phase,
     assert_three_phases,
+    phases_by_signal,
     seconds,
     status,
     with_and_without_privilege,
@@ -173,6 +175,21 @@ def test_the_program_chooses_its_phase(denied):
     stacks = denied.record("--paused", "--blocked", "--", denied.program("phases"))
     assert seconds(stacks, "during") == pytest.approx(0.2, abs=0.03)
     assert weight(stacks, "before") == weight(stacks, "after") == 0
+
+
+def test_signals_choose_the_phase(denied):
+    denied("record", "--paused", "--", "sh", "-c", phases_by_signal(denied, "$PPID"))
+    assert_only_the_middle_phase(denied.sonde)
+
+
+@pytest.mark.parametrize("verdict", ["kills", "fails"])
+def test_a_program_with_a_sandbox_of_its_own(sonde, denied, verdict):
+    said = denied("record", "--", denied.program("sandboxed"), verdict, "true").stderr
+    stacks = sonde.stacks(metric="cpu")
+    assert total(stacks) == pytest.approx(0.3, abs=0.03)
+    assert seconds(stacks, "main", "outside") > 0.07
+    assert (seconds(stacks, "main", "inside") > 0.07) == (verdict == "fails")
+    assert ("installed a seccomp filter" in said) == (verdict == "kills")
 
 
 def test_an_existing_preload_is_kept(denied):

@@ -2,6 +2,7 @@
 // disturb. It exits 0 only if it was not disturbed.
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -89,6 +90,12 @@ static void blocks_all(void)
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         REQUIRE(sigismember(&mask, number));
     REQUIRE(sigismember(&mask, SIGPROF));
+}
+
+static void blocks_nothing(void)
+{
+    sigset_t mask;
+    REQUIRE(sigprocmask(SIG_SETMASK, NULL, &mask) == 0 && sigisemptyset(&mask));
 }
 
 static void resets_handlers(void)
@@ -293,6 +300,40 @@ static void takes_signals(void)
     REQUIRE(handled == 2000);
 }
 
+static char bulk[16 << 20];
+
+// A pending signal would cut each of these short.
+static void reads_much(void)
+{
+    int zero = open("/dev/zero", O_RDONLY);
+    FOR_CPU_SECONDS (0.2)
+        REQUIRE(read(zero, bulk, sizeof bulk) == sizeof bulk);
+}
+
+// It writes the rest after a short count, as a program must. Every byte has to arrive once.
+static void writes_much(void)
+{
+    int ends[2];
+    REQUIRE(pipe(ends) == 0);
+    const size_t total = 16 * sizeof bulk;
+    size_t moved = 0;
+    pid_t reader = fork();
+    close(ends[!reader]);
+    for (ssize_t size; !reader && (size = read(ends[0], bulk, sizeof bulk)) > 0;)
+        moved += size;
+    if (!reader)
+        _exit(moved != total);
+    int short_counts = 0;
+    for (ssize_t size; moved < total; moved += size) {
+        size_t wanted = sizeof bulk - moved % sizeof bulk;
+        REQUIRE((size = write(ends[1], bulk, wanted)) > 0);
+        short_counts += (size_t)size < wanted;
+    }
+    close(ends[1]);
+    await_success(reader);
+    printf("%d\n", short_counts);
+}
+
 // Says "ready", and works until its standard input ends.
 static void serves(void)
 {
@@ -312,7 +353,8 @@ static const struct {
     CASE(waits) CASE(blocks_all) CASE(resets_handlers) CASE(profiles_itself) CASE(keeps_errno)
     CASE(sets_uid_and_cancels) CASE(c11_thread) CASE(small_stack) CASE(signal_stacks)
     CASE(very_deep) CASE(crashes) CASE(starts_children) CASE(child) CASE(execs_often)
-    CASE(loads_libraries) CASE(takes_signals) CASE(serves) CASE(naps)
+    CASE(loads_libraries) CASE(takes_signals) CASE(serves) CASE(naps) CASE(reads_much)
+    CASE(writes_much) CASE(blocks_nothing)
     // clang-format on
 };
 
