@@ -39,22 +39,33 @@ static inline void buffer_add_string(struct buffer *buffer, const char *string)
     buffer_add(buffer, string, strlen(string));
 }
 
-static inline void buffer_add_uleb(struct buffer *buffer, uint64_t value)
+#define LEB128_MAX_SIZE 10
+
+// These two return the end of what they wrote.
+static inline uint8_t *put_uleb(uint8_t *at, uint64_t value)
 {
-    vector_reserve(buffer, 10);
-    uint8_t *at = buffer->items + buffer->count;
     for (; value >= 0x80; value >>= 7)
         *at++ = value | 0x80;
     *at++ = value;
-    buffer->count = at - buffer->items;
+    return at;
+}
+
+static inline uint8_t *put_sleb(uint8_t *at, int64_t value)
+{
+    for (; value < -0x40 || value >= 0x40; value >>= 7)
+        *at++ = (value & 0x7f) | 0x80;
+    *at++ = value & 0x7f;
+    return at;
+}
+
+static inline void buffer_add_uleb(struct buffer *buffer, uint64_t value)
+{
+    vector_reserve(buffer, LEB128_MAX_SIZE);
+    buffer->count = put_uleb(buffer->items + buffer->count, value) - buffer->items;
 }
 
 static inline void buffer_add_sleb(struct buffer *buffer, int64_t value)
 {
-    vector_reserve(buffer, 10);
-    uint8_t *at = buffer->items + buffer->count;
-    for (; value < -0x40 || value >= 0x40; value >>= 7)
-        *at++ = (value & 0x7f) | 0x80;
-    *at++ = value & 0x7f;
-    buffer->count = at - buffer->items;
+    vector_reserve(buffer, LEB128_MAX_SIZE);
+    buffer->count = put_sleb(buffer->items + buffer->count, value) - buffer->items;
 }

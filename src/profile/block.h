@@ -60,6 +60,9 @@ struct block_encoder {
 
 void block_encoder_deinit(struct block_encoder *encoder);
 void block_encoder_add(struct block_encoder *encoder, const struct fact *fact);
+// They must fit into the block.
+void block_encoder_add_spans(struct block_encoder *encoder, track_id track,
+                             const struct span *spans, size_t count);
 struct block block_encoder_seal(struct block_encoder *encoder);
 
 // Decoded facts, and the weights that they point to.

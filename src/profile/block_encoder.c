@@ -64,6 +64,66 @@ void block_encoder_add(struct block_encoder *encoder, const struct fact *fact)
     encoder->stack = fact->stack;
 }
 
+static uint8_t *open_column(struct buffer *column, size_t count)
+{
+    vector_reserve(column, count * LEB128_MAX_SIZE);
+    return column->items + column->count;
+}
+
+static void close_column(struct buffer *column, const uint8_t *end)
+{
+    column->count = end - column->items;
+}
+
+static void repeat_in_column(struct buffer *column, uint64_t value, size_t count)
+{
+    uint8_t *start = open_column(column, count);
+    size_t done = put_uleb(start, value) - start, size = done * count;
+    for (; done < size; done *= 2)
+        memcpy(start + done, start, MIN(done, size - done));
+    column->count += size;
+}
+
+// All get one shape, with their zeros written out, so that the loop has little to decide.
+void block_encoder_add_spans(struct block_encoder *encoder, track_id track,
+                             const struct span *spans, size_t count)
+{
+    struct buffer *columns = encoder->columns;
+    uint8_t *times = open_column(&columns[FACT_TIME], count);
+    uint8_t *durations = open_column(&columns[FACT_DURATION], count);
+    uint8_t *names = open_column(&columns[FACT_NAME], count);
+    uint8_t *attributes = open_column(&columns[FACT_ATTRIBUTES], count);
+    uint64_t time = encoder->time, first = UINT64_MAX, last = 0;
+    size_t added = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct span span = spans[i];
+        if (span.duration == SPAN_OMITTED)
+            continue;
+        times = put_sleb(times, (int64_t)(span.time - time));
+        durations = put_sleb(durations, (int64_t)span.duration);
+        names = put_sleb(names, span.name);
+        attributes = put_sleb(attributes, span.attributes);
+        time = span.time;
+        first = MIN(first, time);
+        last = MAX(last, time + span.duration);
+        added++;
+    }
+    if (!added)
+        return;
+    close_column(&columns[FACT_TIME], times);
+    close_column(&columns[FACT_DURATION], durations);
+    close_column(&columns[FACT_NAME], names);
+    close_column(&columns[FACT_ATTRIBUTES], attributes);
+    repeat_in_column(&columns[FACT_TRACK], track, added);
+    repeat_in_column(&columns[FACT_SHAPE],
+                     FACT_SPAN | SHAPE_HAS(FACT_DURATION) | SHAPE_HAS(FACT_NAME) |
+                         SHAPE_HAS(FACT_ATTRIBUTES),
+                     added);
+    extend_summary(encoder, &(struct fact){FACT_SPAN, track, first, last - first});
+    encoder->block.fact_count += added - 1;
+    encoder->time = time;
+}
+
 struct block block_encoder_seal(struct block_encoder *encoder)
 {
     size_t tracks_size = encoder->tracks.count, size = tracks_size;

@@ -48,6 +48,16 @@ struct fact {
     int64_t low, high;
 };
 
+// A span with no more than this to it. Many are encoded faster together than as facts.
+struct span {
+    uint64_t time, duration;
+    string_id name;
+    attribute_id attributes;
+};
+
+// As a duration: this item of a batch is passed over.
+#define SPAN_OMITTED UINT64_MAX
+
 // The sum stops at the end of time, instead of wrapping.
 static inline uint64_t fact_end(const struct fact *fact)
 {

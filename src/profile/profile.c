@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "profile/schema.h"
 
+#define SPANS_WORTH_A_BLOCK 512
+
 struct profile *profile_create(void)
 {
     struct profile *profile = NEW(struct profile);
@@ -111,6 +113,21 @@ void profile_add(struct profile *profile, const struct fact *fact)
     block_encoder_add(&profile->unsealed, fact);
     if (profile->unsealed.block.fact_count == BLOCK_MAX_FACTS)
         profile_seal(profile);
+}
+
+// A large batch gets blocks of its own, which stay in order and are passed by with their track.
+void profile_add_spans(struct profile *profile, track_id track, const struct span *spans,
+                       size_t count)
+{
+    bool is_large = count >= SPANS_WORTH_A_BLOCK;
+    if (is_large || profile->unsealed.block.fact_count + count >= BLOCK_MAX_FACTS)
+        profile_seal(profile);
+    for (size_t done = 0; done < count; done += BLOCK_MAX_FACTS) {
+        block_encoder_add_spans(&profile->unsealed, track, spans + done,
+                                MIN(count - done, BLOCK_MAX_FACTS));
+        if (is_large)
+            profile_seal(profile);
+    }
 }
 
 void profile_use_clock(struct profile *profile, uint32_t clock)

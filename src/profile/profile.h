@@ -19,6 +19,14 @@
 #define MARKER_IDLE "[idle]"           // the root of a CPU's idle loop
 #define MARKER_UNSAMPLED "[unsampled]" // CPU time that was used, but that no sample saw
 
+// Attributes of spans that views know.
+#define SPAN_UNFINISHED "unfinished" // integer: its end was never seen, so it lasted at least this
+#define SPAN_COLOUR "colour"         // integer: 0xRRGGBB
+#define SPAN_SOURCE "source"         // string: "FILE:LINE"
+#define SPAN_TEXT "text"             // string
+// The name of an instant that is there for its text.
+#define SPAN_MESSAGE "[message]"
+
 // Properties that views know.
 #define PROPERTY_COMMAND "command"               // string: what was recorded
 #define PROPERTY_DEFAULT_METRIC "default-metric" // string
@@ -147,6 +155,9 @@ void profile_add_note(struct profile *profile, const char *text, const char *rem
 
 // Facts, in any order of time.
 void profile_add(struct profile *profile, const struct fact *fact);
+// Many at once; profile/nest.h makes them of begins and ends.
+void profile_add_spans(struct profile *profile, track_id track, const struct span *spans,
+                       size_t count);
 // The facts that follow have their times on that clock, which `clock_points` relate to clock 0.
 void profile_use_clock(struct profile *profile, uint32_t clock);
 // Closes the block being built, so that `blocks` holds every fact.
