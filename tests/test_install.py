@@ -27,8 +27,8 @@ def assert_profiles(sonde, folder):
     output = run(sonde, "run", "--", "sqlite3", ":memory:", f".read '{workload}'", cwd=folder)
     assert output.startswith("best seller|")
     assert ";sqlite3_step;sqlite3VdbeExec" in run(sonde, "collapse", "profile.sonde", cwd=folder)
-    (picture,) = [path for path in folder.iterdir() if path.suffix in (".html", ".svg")]
-    assert picture.stat().st_size > 10000
+    for picture in "profile.html", "profile.svg":
+        assert (folder / picture).stat().st_size > 10000
 
 
 def assert_has_pages_and_completion(prefix):
