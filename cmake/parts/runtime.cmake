@@ -2,13 +2,18 @@
 # so that a signal handler never enters the loader. Its wrappers rely on -O2's tail calls to stay
 # out of the target's stacks.
 
-file(GLOB timer_sources CONFIGURE_DEPENDS runtime/timers/*.c)
-add_library(sonde-timers MODULE ${timer_sources})
-target_include_directories(sonde-timers PRIVATE runtime src include)
-target_compile_options(sonde-timers PRIVATE -O2 -fvisibility=hidden -ftls-model=initial-exec
-                                            -fno-plt -U_FORTIFY_SOURCE)
-target_link_options(sonde-timers PRIVATE -Wl,-z,now,-z,defs,--as-needed)
-target_link_libraries(sonde-timers PRIVATE ${CMAKE_DL_LIBS} pthread)
-set_target_properties(sonde-timers PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib/sonde)
-add_dependencies(sonde sonde-timers)
-install(TARGETS sonde-timers DESTINATION lib/sonde)
+# Builds lib/sonde/libsonde-NAME.so from runtime/NAME, runtime/preload and any further sources.
+function(add_preloaded_runtime name)
+  file(GLOB sources CONFIGURE_DEPENDS runtime/${name}/*.c runtime/preload/*.c)
+  add_library(sonde-${name} MODULE ${sources} ${ARGN})
+  target_include_directories(sonde-${name} PRIVATE runtime src include)
+  target_compile_options(sonde-${name} PRIVATE -O2 -fvisibility=hidden -ftls-model=initial-exec
+                                               -fno-plt -U_FORTIFY_SOURCE)
+  target_link_options(sonde-${name} PRIVATE -Wl,-z,now,-z,defs,--as-needed)
+  target_link_libraries(sonde-${name} PRIVATE ${CMAKE_DL_LIBS} pthread)
+  set_target_properties(sonde-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib/sonde)
+  add_dependencies(sonde sonde-${name})
+  install(TARGETS sonde-${name} DESTINATION lib/sonde)
+endfunction()
+
+add_preloaded_runtime(timers)

@@ -1,84 +1,30 @@
 #include "timers/outbox.h"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/shm.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "system_call.h"
 
-static struct mailbox *attached;
-static atomic_bool has_withdrawn;
-
-// Not strtoull(), which newer headers rename to a symbol that only glibc has.
-static uint64_t take_number(const char **text)
-{
-    uint64_t number = 0;
-    for (; **text >= '0' && **text <= '9'; ++*text)
-        number = number * 10 + (**text - '0');
-    return number;
-}
-
-// In another one, the process's numbers would mean other tasks to the recorder.
-static bool shares_pid_namespace(const struct mailbox *mailbox)
-{
-    struct stat status = {0};
-    return system_call(SYS_stat, "/proc/self/ns/pid", &status) == 0 &&
-           status.st_ino == mailbox->pid_namespace;
-}
-
-void outbox_open(const char *address)
-{
-    long segment = system_call(SYS_shmat, take_number(&address));
-    if (segment < 0)
-        return;
-    struct mailbox *mailbox = (struct mailbox *)segment;
-    if (*address++ != ':' || mailbox->key != take_number(&address) ||
-        !shares_pid_namespace(mailbox)) {
-        system_call(SYS_shmdt, mailbox);
-        return;
-    }
-    system_call(SYS_madvise, mailbox, sizeof *mailbox, MADV_DONTDUMP);
-    attached = mailbox;
-}
-
-void outbox_abandon(void)
-{
-    attached = NULL;
-}
-
-void outbox_withdraw(void)
-{
-    has_withdrawn = true;
-}
-
-bool outbox_has_withdrawn(void)
-{
-    return has_withdrawn;
-}
-
-struct mailbox *outbox(void)
-{
-    return attached && !has_withdrawn && !attached->is_closed ? attached : NULL;
-}
-
 struct slot outbox_claim(size_t body_size)
 {
-    for (size_t i = mailbox_first_slot_for(body_size); outbox() && i < SLOT_COUNT; i++) {
+    struct mailbox *mailbox = outbox();
+    for (size_t i = mailbox_first_slot_for(body_size); mailbox && i < SLOT_COUNT; i++) {
         uint8_t expected = SLOT_FREE;
-        if (attached->states[i] == SLOT_FREE &&
-            atomic_compare_exchange_strong(&attached->states[i], &expected, SLOT_CLAIMED))
-            return mailbox_slot(attached, i);
+        if (mailbox->states[i] == SLOT_FREE &&
+            atomic_compare_exchange_strong(&mailbox->states[i], &expected, SLOT_CLAIMED))
+            return mailbox_slot(mailbox, i);
     }
     return (struct slot){0};
 }
 
 void outbox_send(struct slot slot, const struct message *header)
 {
+    struct mailbox *mailbox = outbox();
+    if (!mailbox)
+        return;
     *slot.message = *header;
     slot.message->time = clock_now();
-    slot.message->sequence = attached->next_sequence++;
+    slot.message->sequence = mailbox->next_sequence++;
     atomic_store_explicit(slot.state, SLOT_FULL, memory_order_release);
 }
 

@@ -1,17 +1,14 @@
-// The target's end of the mailbox. All but outbox_open() is safe in a signal handler.
+// The target's end of the mailbox. It is safe in a signal handler.
 #pragma once
 
+#include "preload/segment.h"
 #include "wire/timers.h"
 
-// Attaches the segment that a value of TIMERS_VARIABLE names, if that is possible.
-void outbox_open(const char *address);
-// For a child that the recorder cannot follow.
-void outbox_abandon(void);
-// For a process in which the runtime must make no more system calls.
-void outbox_withdraw(void);
-bool outbox_has_withdrawn(void);
 // NULL unless a recorder listens.
-struct mailbox *outbox(void);
+static inline struct mailbox *outbox(void)
+{
+    return (struct mailbox *)segment();
+}
 
 // The slot's message is NULL if there is no room. It may have less than a very large body needs.
 struct slot outbox_claim(size_t body_size);

@@ -1,12 +1,12 @@
 #include "timers/process.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
-#include "interpose.h"
+#include "preload/runtime.h"
+#include "sonde/control.h"
 #include "system_call.h"
-#include "timers/environment.h"
 #include "timers/outbox.h"
 #include "timers/sampling.h"
 #include "timers/signal_stack.h"
@@ -29,21 +29,16 @@ static struct stack_range first_stack(void)
 
 static void after_fork(void)
 {
-    // A parent that has no number is in another PID namespace.
-    if (outbox() && !system_call(SYS_getppid))
-        outbox_abandon();
+    segment_follow_fork();
     sampling_restart();
 }
 
 static void start(void)
 {
-    const char *address = getenv(TIMERS_VARIABLE);
-    if (!address || !__register_atfork)
-        return;
-    outbox_open(address);
+    if (__register_atfork)
+        segment_attach(sizeof(struct mailbox));
     if (!outbox())
         return;
-    environment_remember(address);
     __register_atfork(NULL, NULL, after_fork, NULL);
     signal_stack_use(signal_stack_create());
     sampling_start(MESSAGE_PROCESS, first_stack());
@@ -70,8 +65,26 @@ __attribute__((destructor)) static void on_exit_of_process(void)
     sampling_stop();
 }
 
-// AddressSanitizer refuses to start behind another library, for fear that it hides malloc().
-EXPORTED const char *__asan_default_options(void)
+static void before_sandbox(void)
 {
-    return "verify_asan_link_order=0";
+    outbox_tell(MESSAGE_SANDBOX, 0);
+    sampling_stop();
 }
+
+static void after_rename(const char *name)
+{
+    if (strncmp(name, SONDE_PAUSE_NAME, sizeof SONDE_PAUSE_NAME) == 0)
+        outbox_tell(MESSAGE_PAUSE, 0);
+    else if (strncmp(name, SONDE_RESUME_NAME, sizeof SONDE_RESUME_NAME) == 0)
+        outbox_tell(MESSAGE_RESUME, 0);
+}
+
+const struct runtime runtime = {
+    .variable = TIMERS_VARIABLE,
+    .system_calls =
+        (const int[]){SYS_clock_gettime, SYS_getpid, SYS_gettid, SYS_mmap, SYS_mprotect, SYS_munmap,
+                      SYS_prctl, SYS_process_vm_readv, SYS_rt_sigaction, SYS_rt_sigreturn,
+                      SYS_sigaltstack, SYS_timer_create, SYS_timer_delete, SYS_timer_settime, -1},
+    .before_sandbox = before_sandbox,
+    .after_rename = after_rename,
+};

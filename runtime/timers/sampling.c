@@ -3,8 +3,8 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
+#include "preload/maps.h"
 #include "system_call.h"
-#include "timers/maps.h"
 #include "timers/outbox.h"
 #include "timers/tick.h"
 
@@ -42,6 +42,17 @@ static uint64_t weigh(size_t size)
     return cpu_time - self.deep_time;
 }
 
+static bool send_maps(struct maps_reader *reader, void *unused)
+{
+    struct slot slot = outbox_claim(0);
+    if (!slot.message)
+        return false;
+    struct message header = {.kind = MESSAGE_MAPS, .pid = self.pid, .tid = self.tid};
+    header.body_size = (uint32_t)maps_read_lines(reader, slot.message->body, slot.capacity);
+    outbox_send(slot, &header);
+    return true;
+}
+
 static void send_sample(struct mailbox *mailbox, const ucontext_t *context)
 {
     struct stack_plan plan = stack_copy_plan(context, self.stack);
@@ -49,7 +60,7 @@ static void send_sample(struct mailbox *mailbox, const ucontext_t *context)
     header.cpu_time = weigh(stack_plan_size(&plan));
     if (!header.cpu_time)
         return;
-    maps_send_if_changed(self.pid, self.tid);
+    maps_send_if_changed(send_maps, NULL);
     struct slot slot = outbox_claim(stack_plan_size(&plan));
     if (!slot.message) {
         mailbox->lost_samples++;
@@ -95,7 +106,7 @@ void sampling_restart(void)
 void sampling_stop(void)
 {
     // The child of a bare clone() has a copy of this state, but the timer is not its own.
-    if (outbox_has_withdrawn() || self.tid != system_call(SYS_gettid))
+    if (segment_is_withdrawn() || self.tid != system_call(SYS_gettid))
         return;
     self.tid = 0;
     tick_stop(self.timer);

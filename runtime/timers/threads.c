@@ -27,7 +27,7 @@ static bool has_end_key;
 static void on_thread_end(void *unused)
 {
     sampling_stop();
-    if (!outbox_has_withdrawn())
+    if (!segment_is_withdrawn())
         signal_stack_release();
 }
 

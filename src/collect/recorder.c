@@ -45,8 +45,10 @@ static struct error *start(struct recorder *recorder)
     struct target *target = recorder->watch->target;
     recorder->sampling = (struct sampling){recorder->options->sampling, recorder->watch->scope,
                                            target, &recorder->machine};
-    const struct sampler_methods *methods;
-    TRY(sampler_choose(&recorder->sampling, &methods));
+    recorder->sampling.settings = recorder->options->settings;
+    const struct sampler_methods *methods = recorder->options->methods;
+    if (!methods)
+        TRY(sampler_choose(&recorder->sampling, &methods));
     TRY(methods->create(&recorder->sampling, &recorder->sampler));
     if (target)
         TRY(target_hold(target, recorder->sampler->environment));

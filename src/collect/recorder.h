@@ -11,6 +11,9 @@ struct recorder_options {
     uint64_t duration; // after the delay; 0 for no limit
     bool starts_paused;
     struct debug_search debug_search;
+    // For a collector that is no CPU sampler, with what `sampling->settings` then gives it.
+    const struct sampler_methods *methods;
+    const void *settings;
 };
 
 // Fills the writer's profile and finishes the file. If it fails before anything has run, the file

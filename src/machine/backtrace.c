@@ -224,6 +224,15 @@ enum backtrace_end backtrace_add_chain(struct machine *machine, struct process *
     return BACKTRACE_STUCK;
 }
 
+struct code_place backtrace_place(struct machine *machine, struct process *process, uint64_t pc,
+                                  bool is_in_call)
+{
+    struct position position = {.walk.is_in_call = is_in_call};
+    position.walk.registers.value[REGISTER_PC] = pc;
+    locate(&(struct tracer){machine, process, machine_time(machine)}, &position);
+    return position.place;
+}
+
 stack_id backtrace_end(struct machine *machine, const char *root)
 {
     struct profile *profile = machine->profile;

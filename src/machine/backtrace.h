@@ -28,5 +28,10 @@ enum backtrace_end backtrace_add_user(struct machine *machine, struct process *p
 enum backtrace_end backtrace_add_chain(struct machine *machine, struct process *process,
                                        struct bytes chain);
 
+// For one address of a stack that something else has walked. Its frame is 0 if there is no code
+// there, or if no call can return there.
+struct code_place backtrace_place(struct machine *machine, struct process *process, uint64_t pc,
+                                  bool is_in_call);
+
 // `root` is a marker to put outermost, or NULL.
 stack_id backtrace_end(struct machine *machine, const char *root);

@@ -1,16 +1,14 @@
-// The memory that the timer runtime shares with the recorder: one System V segment for all
-// processes, cut into slots that each hold one message.
+// The memory that the timer runtime shares with the recorder, cut into slots that each hold one
+// message.
 //
 // A writer claims the first free slot that is large enough, so the same few pages are used again
 // and again. Nobody ever waits: a writer that dies costs one slot, and if the recorder dies the
 // slots fill up and the messages are dropped.
 #pragma once
 
-#include <stdatomic.h>
+#include "wire/segment.h"
 
-#include "base/compiler.h"
-
-// Its value is "SEGMENT:KEY" in decimal. The key tells the segment from a later one of that ID.
+#define TIMER_LIBRARY "libsonde-timers.so"
 #define TIMERS_VARIABLE "SONDE_TIMERS"
 
 enum message_kind {
@@ -62,10 +60,8 @@ enum slot_state {
 #define LARGE_SLOT_SIZE (8 * MIB)
 
 struct mailbox {
-    uint64_t key;
+    struct shared_segment segment;
     uint64_t period; // of the timers
-    uint64_t pid_namespace;
-    atomic_bool is_closed;
     _Atomic uint64_t next_sequence;
     _Atomic uint64_t lost_samples;
     _Atomic uint8_t states[SLOT_COUNT];

@@ -3,11 +3,10 @@
 
 #include "base/clock.h"
 #include "collect/doctor/trials.h"
+#include "collect/preload.h"
 #include "collect/ptrace/permission.h"
 #include "collect/target.h"
 #include "collect/timers/inbox.h"
-#include "collect/timers/preload.h"
-#include "collect/timers/timer_sampler.h"
 
 static void note_sample(void *has_sample, const struct message *header, struct bytes body)
 {
@@ -34,15 +33,11 @@ struct error *try_timers(struct buffer *seen)
 {
     char *command[] = {"/bin/sh", "-c", "i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done",
                        NULL};
-    AUTO_FREE char *library = NULL;
-    TRY(preload_find(TIMER_LIBRARY, &library));
     CLEANUP(inbox_deinit) struct inbox inbox = {0};
     TRY(inbox_init(&inbox, MILLISECOND));
-    CLEANUP(environment_deinit) struct environment environment;
-    environment_init(&environment, library, TIMERS_VARIABLE, inbox.address);
     CLEANUP(target_deinit) struct target target = {0};
     TRY(target_init(&target, command));
-    TRY(target_hold(&target, environment.items));
+    TRY(target_hold(&target, inbox.preload.environment.items));
     TRY(target_release(&target));
     if (!await_sample(&inbox, &target))
         return error_create("%s %s, and gave no sample", command[0],

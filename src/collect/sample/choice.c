@@ -1,11 +1,12 @@
 #include "collect/sample/choice.h"
 
 #include "collect/perf_open.h"
+#include "collect/preload.h"
 #include "collect/ptrace/permission.h"
 #include "collect/ptrace/ptrace_sampler.h"
 #include "collect/sample/perf_sampler.h"
-#include "collect/timers/preload.h"
 #include "collect/timers/timer_sampler.h"
+#include "wire/timers.h"
 
 static struct error *check_needs(const struct sampling *sampling)
 {

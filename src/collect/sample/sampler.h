@@ -22,6 +22,7 @@ struct sampling {
     const struct scope *scope;
     struct target *target; // NULL if there is no command
     struct machine *machine;
+    const void *settings; // of the sampler's own kind, or NULL
     uint64_t start;
     uint64_t cpu_time;   // all that the sampler has put into the profile
     uint64_t ready_time; // likewise

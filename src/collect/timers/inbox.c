@@ -1,57 +1,23 @@
 #include "collect/timers/inbox.h"
 
-#include <inttypes.h>
-#include <sys/shm.h>
-#include <sys/stat.h>
-
-#include "base/clock.h"
-#include "base/hash_index.h"
-
 struct arrival {
     uint64_t sequence;
     size_t slot;
 };
 
-// Unlike a file or a descriptor, a segment can be found whatever the target closes or mounts.
-// Marked as removed, it goes with the last process that has it attached.
-static struct error *create_segment(struct inbox *inbox, int *id)
-{
-    *id = shmget(IPC_PRIVATE, sizeof *inbox->mailbox, IPC_CREAT | SHM_NORESERVE | 0600);
-    void *memory = *id < 0 ? (void *)-1 : shmat(*id, NULL, 0);
-    struct error *error = NULL;
-    if (memory == (void *)-1)
-        error = error_advise(error_from_errno("cannot share %zu MB of memory with the program",
-                                              sizeof *inbox->mailbox / MIB),
-                             "see the limits of `ipcs -l` and `ulimit -v`");
-    else
-        inbox->mailbox = memory;
-    if (*id >= 0)
-        shmctl(*id, IPC_RMID, NULL);
-    return error;
-}
-
 struct error *inbox_init(struct inbox *inbox, uint64_t period)
 {
     *inbox = (struct inbox){0};
-    struct stat namespace;
-    if (stat("/proc/self/ns/pid", &namespace) != 0)
-        return error_from_errno("cannot follow processes without /proc");
-    int id;
-    TRY(create_segment(inbox, &id));
-    inbox->mailbox->key = hash_mix(clock_now());
+    TRY(preload_init(&inbox->preload, (struct preload_options){TIMER_LIBRARY, TIMERS_VARIABLE,
+                                                               sizeof *inbox->mailbox}));
+    inbox->mailbox = (struct mailbox *)inbox->preload.segment;
     inbox->mailbox->period = period;
-    inbox->mailbox->pid_namespace = namespace.st_ino;
-    inbox->address = string_format("%d:%" PRIu64, id, inbox->mailbox->key);
     return NULL;
 }
 
 void inbox_deinit(struct inbox *inbox)
 {
-    if (inbox->mailbox) {
-        inbox->mailbox->is_closed = true;
-        shmdt(TAKE(inbox->mailbox));
-    }
-    free(TAKE(inbox->address));
+    preload_deinit(&inbox->preload);
     vector_deinit(&inbox->arrivals);
 }
 

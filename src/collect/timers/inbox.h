@@ -1,13 +1,12 @@
 // The recorder's end of the mailbox. It trusts nothing there: a target may write anywhere.
 #pragma once
 
-#include "base/error.h"
-#include "base/vector.h"
+#include "collect/preload.h"
 #include "wire/timers.h"
 
 struct inbox {
+    struct preload preload;
     struct mailbox *mailbox;
-    char *address; // the value for TIMERS_VARIABLE
     VECTOR(struct arrival) arrivals;
 };
 

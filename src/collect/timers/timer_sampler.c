@@ -1,8 +1,8 @@
 #include "collect/timers/timer_sampler.h"
 
 #include "base/clock.h"
+#include "collect/preload.h"
 #include "collect/timers/inbox.h"
-#include "collect/timers/preload.h"
 #include "collect/timers/timer_stream.h"
 
 #define SHORTEST_INTERVAL (2 * MILLISECOND)
@@ -14,7 +14,6 @@
 struct timer_sampler {
     struct sampler base;
     struct sampling *sampling;
-    struct environment environment;
     struct inbox inbox;
     struct timer_stream stream;
     uint64_t interval, next_look;
@@ -25,11 +24,8 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
     struct timer_sampler *sampler = NEW(struct timer_sampler);
     *result = &sampler->base;
     *sampler = (struct timer_sampler){{&timer_sampler_methods, .fd = -1}, sampling};
-    AUTO_FREE char *library = NULL;
-    TRY(preload_find(TIMER_LIBRARY, &library));
     TRY(inbox_init(&sampler->inbox, roster_period(&sampling->options, DEFAULT_FREQUENCY)));
-    environment_init(&sampler->environment, library, TIMERS_VARIABLE, sampler->inbox.address);
-    sampler->base.environment = sampler->environment.items;
+    sampler->base.environment = sampler->inbox.preload.environment.items;
     return NULL;
 }
 
@@ -38,7 +34,6 @@ static void destroy(struct sampler *base)
     struct timer_sampler *sampler = (struct timer_sampler *)base;
     roster_deinit(&sampler->stream.roster);
     inbox_deinit(&sampler->inbox);
-    environment_deinit(&sampler->environment);
     free(sampler);
 }
 
@@ -120,7 +115,7 @@ static void explain_silence(const struct sampling *sampling)
 static void finish(struct sampler *base)
 {
     struct timer_sampler *sampler = (struct timer_sampler *)base;
-    sampler->inbox.mailbox->is_closed = true;
+    sampler->inbox.mailbox->segment.is_closed = true;
     take_messages(sampler);
     if (!sampler->stream.met_process)
         explain_silence(sampler->sampling);

@@ -4,6 +4,4 @@
 
 #include "collect/sample/sampler.h"
 
-#define TIMER_LIBRARY "libsonde-timers.so"
-
 extern const struct sampler_methods timer_sampler_methods;

@@ -5,7 +5,7 @@
 #include <alloca.h>
 #include <stddef.h>
 
-// At the start, with the value of TIMERS_VARIABLE.
+// At the start, with the value of the runtime's variable.
 void environment_remember(const char *address);
 
 // The environment itself or, if it lacks something, a copy on the caller's stack. So it is safe

@@ -1,12 +1,12 @@
-#include "timers/environment.h"
+#include "preload/environment.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-#include "timers/outbox.h"
+#include "preload/runtime.h"
+#include "preload/segment.h"
 
 #define PRELOAD "LD_PRELOAD="
-#define ADDRESS TIMERS_VARIABLE "="
 
 static const char *library;
 static char address_entry[64];
@@ -20,8 +20,9 @@ struct survey {
 void environment_remember(const char *address)
 {
     Dl_info self;
-    if (strlen(ADDRESS) + strlen(address) < sizeof address_entry && dladdr(&library, &self)) {
-        stpcpy(stpcpy(address_entry, ADDRESS), address);
+    if (strlen(runtime.variable) + strlen(address) + 1 < sizeof address_entry &&
+        dladdr(&library, &self)) {
+        stpcpy(stpcpy(stpcpy(address_entry, runtime.variable), "="), address);
         library = self.dli_fname;
     }
 }
@@ -31,6 +32,16 @@ static bool has_name(const char *entry, const char *name)
     return strncmp(entry, name, strlen(name)) == 0;
 }
 
+static bool is_address(const char *entry)
+{
+    return has_name(entry, runtime.variable) && entry[strlen(runtime.variable)] == '=';
+}
+
+static bool has_library(const char *preloaded)
+{
+    return runtime.goes_first ? has_name(preloaded, library) : strstr(preloaded, library) != NULL;
+}
+
 static struct survey survey_of(char *const *environment)
 {
     struct survey survey = {.preloaded = ""};
@@ -38,17 +49,17 @@ static struct survey survey_of(char *const *environment)
         const char *entry = environment[survey.count];
         if (has_name(entry, PRELOAD))
             survey.preloaded = entry + strlen(PRELOAD);
-        survey.has_address |= has_name(entry, ADDRESS);
+        survey.has_address |= is_address(entry);
     }
     return survey;
 }
 
 size_t environment_room_needed(char *const *environment)
 {
-    if (!library || !(outbox() || outbox_has_withdrawn()))
+    if (!library || !(segment() || segment_is_withdrawn()))
         return 0;
     struct survey survey = survey_of(environment);
-    if (outbox() && survey.has_address && strstr(survey.preloaded, library))
+    if (segment() && survey.has_address && has_library(survey.preloaded))
         return 0;
     return (survey.count + 3) * sizeof(char *) + sizeof PRELOAD ":" + strlen(survey.preloaded) +
            strlen(library);
@@ -56,16 +67,16 @@ size_t environment_room_needed(char *const *environment)
 
 static void write_preload_entry(char *entry, const char *preloaded)
 {
-    char *end = stpcpy(stpcpy(entry, PRELOAD), preloaded);
-    if (!strstr(preloaded, library))
-        stpcpy(stpcpy(end, *preloaded ? ":" : ""), library);
+    const char *added = has_library(preloaded) ? "" : library;
+    char *end = stpcpy(stpcpy(entry, PRELOAD), runtime.goes_first ? added : preloaded);
+    stpcpy(stpcpy(end, *preloaded && *added ? ":" : ""), runtime.goes_first ? preloaded : added);
 }
 
 static char *const *copy_without_address(char *const *environment, size_t count, char **copy)
 {
     char **next = copy;
     for (size_t i = 0; i < count; i++)
-        if (!has_name(environment[i], ADDRESS))
+        if (!is_address(environment[i]))
             *next++ = environment[i];
     *next = NULL;
     return copy;
@@ -74,7 +85,7 @@ static char *const *copy_without_address(char *const *environment, size_t count,
 char *const *environment_complete(char *const *environment, void *room)
 {
     struct survey survey = survey_of(environment);
-    if (outbox_has_withdrawn())
+    if (segment_is_withdrawn())
         return copy_without_address(environment, survey.count, room);
     char **copy = room, **next = copy;
     for (size_t i = 0; i < survey.count; i++)

@@ -1,10 +1,15 @@
-#include "timers/maps.h"
+#include "preload/maps.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 
 #include "interpose.h"
 #include "system_call.h"
-#include "timers/outbox.h"
+
+struct maps_reader {
+    long fd;
+    bool has_more;
+};
 
 // A count and not a flag, so that no thread's sample overtakes the maps that another is sending.
 static atomic_uint changes, changes_sent;
@@ -21,33 +26,32 @@ EXPORTED void __gmon_start__(void)
     maps_mark_changed();
 }
 
-// As many whole lines as fit. Each read gives whole lines if it has the room for a page.
-static size_t read_lines(long fd, struct slot slot, bool *has_more)
+size_t maps_read_lines(struct maps_reader *reader, void *into, size_t capacity)
 {
     size_t size = 0;
-    while (*has_more && slot.capacity - size >= 8 * KIB) {
-        long count = system_call(SYS_read, fd, slot.message->body + size, slot.capacity - size);
-        *has_more = count > 0;
+    while (reader->has_more && capacity - size >= MAPS_LEAST_ROOM) {
+        long count = system_call(SYS_read, reader->fd, (char *)into + size, capacity - size);
+        reader->has_more = count > 0;
         size += MAX(count, 0);
     }
     return size;
 }
 
-void maps_send_if_changed(int pid, int tid)
+bool maps_send(maps_sender *send, void *context)
 {
-    unsigned seen = changes;
-    if (LIKELY(seen == changes_sent))
-        return;
     // If this fails, as it does with no descriptor left, the recorder does look for itself.
     long fd = system_call(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    bool has_more = fd >= 0;
-    for (struct slot slot; has_more && (slot = outbox_claim(0)).message;) {
-        struct message header = {.kind = MESSAGE_MAPS, .pid = pid, .tid = tid};
-        header.body_size = (uint32_t)read_lines(fd, slot, &has_more);
-        outbox_send(slot, &header);
-    }
+    struct maps_reader reader = {fd, fd >= 0};
+    while (reader.has_more && send(&reader, context))
+        continue;
     if (fd >= 0)
         system_call(SYS_close, fd);
-    if (!has_more)
+    return !reader.has_more;
+}
+
+void maps_send_if_changed(maps_sender *send, void *context)
+{
+    unsigned seen = changes;
+    if (UNLIKELY(seen != changes_sent) && maps_send(send, context))
         changes_sent = seen;
 }

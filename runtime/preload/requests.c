@@ -1,14 +1,13 @@
-// Listens to the system calls by which a program pauses the recording or enters a sandbox.
+// Listens to the system calls by which a program renames a thread or enters a sandbox.
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
-#include <string.h>
+#include <sys/prctl.h>
 
 #include "interpose.h"
-#include "sonde/control.h"
+#include "preload/runtime.h"
+#include "preload/sandbox.h"
 #include "system_call.h"
-#include "timers/outbox.h"
-#include "timers/sandbox.h"
 
 #define READ_ARGUMENTS(last, values)                                                               \
     do {                                                                                           \
@@ -19,15 +18,6 @@
         va_end(arguments);                                                                         \
     } while (0)
 
-// Those of sonde/control.h.
-static void take_request(const char *name)
-{
-    if (strncmp(name, SONDE_PAUSE_NAME, sizeof SONDE_PAUSE_NAME) == 0)
-        outbox_tell(MESSAGE_PAUSE, 0);
-    else if (strncmp(name, SONDE_RESUME_NAME, sizeof SONDE_RESUME_NAME) == 0)
-        outbox_tell(MESSAGE_RESUME, 0);
-}
-
 DEFINE_REAL(prctl)
 
 EXPORTED int prctl(int option, ...)
@@ -37,8 +27,8 @@ EXPORTED int prctl(int option, ...)
     if (option == PR_SET_SECCOMP)
         sandbox_prepare((int)values[0] == SECCOMP_MODE_STRICT, (const void *)values[1]);
     int result = real_prctl()(option, values[0], values[1], values[2], values[3]);
-    if (option == PR_SET_NAME && result == 0)
-        take_request((const char *)values[0]);
+    if (option == PR_SET_NAME && result == 0 && runtime.after_rename)
+        runtime.after_rename((const char *)values[0]);
     return result;
 }
 

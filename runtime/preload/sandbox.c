@@ -1,25 +1,16 @@
-#include "timers/sandbox.h"
+#include "preload/sandbox.h"
 
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 
+#include "preload/runtime.h"
+#include "preload/segment.h"
 #include "system_call.h"
-#include "timers/outbox.h"
-#include "timers/sampling.h"
 
-// All that the runtime makes: in a sample, in a new thread and in a program that this one starts.
-static const int own_calls[] = {SYS_clock_gettime, SYS_close,
-                                SYS_getpid,        SYS_getppid,
-                                SYS_gettid,        SYS_madvise,
-                                SYS_mmap,          SYS_mprotect,
-                                SYS_munmap,        SYS_openat,
-                                SYS_prctl,         SYS_read,
-                                SYS_rt_sigaction,  SYS_process_vm_readv,
-                                SYS_rt_sigreturn,  SYS_shmat,
-                                SYS_shmdt,         SYS_sigaltstack,
-                                SYS_stat,          SYS_timer_create,
-                                SYS_timer_delete,  SYS_timer_settime};
+// Those of this folder, here and in a program that this one starts.
+static const int shared_calls[] = {SYS_close, SYS_getppid, SYS_madvise, SYS_openat, SYS_read,
+                                   SYS_shmat, SYS_shmdt,   SYS_stat,    -1};
 
 static bool is_fatal(uint32_t verdict)
 {
@@ -66,10 +57,10 @@ static uint32_t judge(const struct sock_fprog *filter, int call)
     return SECCOMP_RET_KILL_PROCESS;
 }
 
-static bool would_kill(const struct sock_fprog *filter)
+static bool would_kill(const struct sock_fprog *filter, const int *calls)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(own_calls); i++)
-        if (is_fatal(judge(filter, own_calls[i])))
+    for (; filter && filter->filter && *calls >= 0; calls++)
+        if (is_fatal(judge(filter, *calls)))
             return true;
     return false;
 }
@@ -77,9 +68,9 @@ static bool would_kill(const struct sock_fprog *filter)
 void sandbox_prepare(bool is_strict, const struct sock_fprog *filter)
 {
     // Programs pass no filter to find out whether the kernel has them.
-    if (!outbox() || !(is_strict || (filter && filter->filter && would_kill(filter))))
+    if (!segment() || !(is_strict || would_kill(filter, shared_calls) ||
+                        would_kill(filter, runtime.system_calls)))
         return;
-    outbox_tell(MESSAGE_SANDBOX, 0);
-    sampling_stop();
-    outbox_withdraw();
+    runtime.before_sandbox();
+    segment_withdraw();
 }

@@ -1,4 +1,4 @@
-// Every way to start a program, so that one with an environment of its own is sampled too. The
+// Every way to start a program, so that one with an environment of its own is followed too. The
 // C library's variants do not call one another through their public names.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #include <spawn.h>
@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "interpose.h"
-#include "timers/environment.h"
+#include "preload/environment.h"
+#include "preload/segment.h"
 
 DEFINE_REAL(execve)
 DEFINE_REAL(execvpe)
@@ -15,35 +16,51 @@ DEFINE_REAL(fexecve)
 DEFINE_REAL(posix_spawn)
 DEFINE_REAL(posix_spawnp)
 
+static void count_programs(int change)
+{
+    struct shared_segment *shared = segment();
+    if (shared)
+        shared->programs_started += change;
+}
+
+// An exec that works does not come back, so it is counted first.
+#define COUNTED(start)                                                                             \
+    ({                                                                                             \
+        count_programs(1);                                                                         \
+        int failure_ = (start);                                                                    \
+        count_programs(failure_ ? -1 : 0);                                                         \
+        failure_;                                                                                  \
+    })
+
 EXPORTED int execve(const char *path, char *const words[], char *const environment[])
 {
-    return real_execve()(path, words, ENVIRONMENT_COMPLETED(environment));
+    return COUNTED(real_execve()(path, words, ENVIRONMENT_COMPLETED(environment)));
 }
 
 EXPORTED int execvpe(const char *name, char *const words[], char *const environment[])
 {
-    return real_execvpe()(name, words, ENVIRONMENT_COMPLETED(environment));
+    return COUNTED(real_execvpe()(name, words, ENVIRONMENT_COMPLETED(environment)));
 }
 
 EXPORTED int fexecve(int fd, char *const words[], char *const environment[])
 {
-    return real_fexecve()(fd, words, ENVIRONMENT_COMPLETED(environment));
+    return COUNTED(real_fexecve()(fd, words, ENVIRONMENT_COMPLETED(environment)));
 }
 
 EXPORTED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                          const posix_spawnattr_t *attributes, char *const words[],
                          char *const environment[])
 {
-    return real_posix_spawn()(pid, path, actions, attributes, words,
-                              ENVIRONMENT_COMPLETED(environment));
+    return COUNTED(real_posix_spawn()(pid, path, actions, attributes, words,
+                                      ENVIRONMENT_COMPLETED(environment)));
 }
 
 EXPORTED int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,
                           const posix_spawnattr_t *attributes, char *const words[],
                           char *const environment[])
 {
-    return real_posix_spawnp()(pid, name, actions, attributes, words,
-                               ENVIRONMENT_COMPLETED(environment));
+    return COUNTED(real_posix_spawnp()(pid, name, actions, attributes, words,
+                                       ENVIRONMENT_COMPLETED(environment)));
 }
 
 EXPORTED int execv(const char *path, char *const words[])
