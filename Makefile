@@ -30,6 +30,7 @@ test:
 	@scripts/install-packages build package demo test
 	@$(MAKE) test-programs
 	@$(MAKE) node_modules || echo "Tests that need a package from npm will be skipped." >&2
+	@scripts/install-from-conda || echo "Tests that need conda-forge will be skipped." >&2
 	@$(PYTHON) -m pytest -n $(JOBS) $(TESTS)
 
 demo:

@@ -1,14 +1,14 @@
-"""A stand-in for NVIDIA's management library. NVML_INCLUDE names the folder of nvml.h."""
+"""A stand-in for NVIDIA's management library."""
 
 import os
 from pathlib import Path
 
 import pytest
+from support import CONDA
 
 
 def header():
-    folders = [os.environ.get("NVML_INCLUDE", "."), "/usr/local/cuda/include", "/usr/include"]
-    for folder in folders:
+    for folder in *CONDA.glob("targets/*/include"), "/usr/local/cuda/include", "/usr/include":
         if (Path(folder) / "nvml.h").exists():
             return Path(folder) / "nvml.h"
     return pytest.skip("nvml.h is not installed; conda-forge has it in cuda-nvml-dev")

@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("SONDE_BUILD", "build")
 SONDE = BUILD / "sonde"
+CONDA = ROOT / "build" / "conda"  # filled by scripts/install-from-conda
 PROGRAMS = ROOT / "tests" / "programs"
 CORPUS = ROOT / os.environ.get("SONDE_CORPUS", "../shared/corpus")
 

@@ -117,7 +117,8 @@ def test_threads_started_during_the_attach_count_once(sonde, compiled, prefix):
 @needs_whole_cpus
 def test_the_whole_machine_as_with_perf(sonde, shares):
     with running(shares, 60):
-        sonde("record", "-F", 1999, "-ag", "--", "sleep", 0.6)
+        # In place of `sleep`: it lasts longer when the machine is busy.
+        sonde("record", "-F", 1999, "-ag", "--", shares.resolve(), 0.4)
     assert_right(own(sonde.stacks(), shares))
     assert "heavy" in sonde("report", "-n", "--stdio").stdout
 

@@ -71,7 +71,10 @@ def program(compiled):
 def test_call_chains_equal_perfs(sonde, perf, program, options):
     perf.record(*options, program=program)
     stacks = sonde.stacks("perf.data")
-    assert own_calls(stacks) == perf.chains()
+    ours, theirs = own_calls(stacks), perf.chains()
+    assert ours.total() == theirs.total()
+    # perf's unwinder may find none of the program's frames where sonde's does.
+    assert set(theirs - ours) <= ({("",)} if "dwarf" in options else set())
     assert share(stacks, "main", *["descend"] * 4, "work", "churn") == pytest.approx(0.6, abs=0.15)
     assert sonde.report("perf.data")["quality"]["truncated"] < 0.1
 

@@ -1,14 +1,14 @@
 """Whole stacks and right names in other languages. Each program spends 75 % of its working time
 under first() and 25 % under second()."""
 
-import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, needs_perf_events, share, weight, whole_share
+from support import CONDA, PROGRAMS, needs_perf_events, share, weight, whole_share
 
 from symbolizing import tool
 from targets import keeping, recorded
@@ -84,10 +84,10 @@ def test_java_with_no_flag(sonde, record_runtime, classes):
 
 
 def test_python_and_its_forked_child(record_runtime):
-    python = os.environ.get("SONDE_PYTHON", "python3")
+    python = shutil.which("python3", path=CONDA / "bin") or sys.executable
     trial = [python, "-c", "import sys; sys.activate_stack_trampoline"]
     if subprocess.run(trial, capture_output=True, check=False).returncode:
-        pytest.skip("it needs CPython 3.12 or later, as python3 or in SONDE_PYTHON")
+        pytest.skip("it needs CPython 3.12 or later")
     stacks = record_runtime(python, "-X", "perf", PROGRAMS / "stages.py")
     assert whole_share(stacks) > 0.99
     assert share(stacks, "[generated]") < 0.01

@@ -63,8 +63,7 @@ def test_inlined_calls_have_their_lines(compiled, command):
 
 
 def test_split_dwarf_of_clang_and_its_loss(tmp_path):
-    flags = ["-O2", "-g", "-gsplit-dwarf", f"-fdebug-compilation-dir={tmp_path}"]
-    tool("clang", *flags, "-c", PROGRAMS / "names.c", cwd=tmp_path)
+    tool("clang", "-O2", "-g", "-gsplit-dwarf", "-c", PROGRAMS / "names.c", cwd=tmp_path)
     tool("clang", "names.o", "-o", "names", cwd=tmp_path)
     mark = symbols_of(tmp_path / "names")["mark_c"].start
     assert_fully_named(locate(tmp_path / "names", mark))

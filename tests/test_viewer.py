@@ -170,7 +170,8 @@ def test_a_link_joins_two_lanes_at_its_time(page):
     """It leaves ui at 790 ms and arrives at 800, across a level of spans that is empty by then."""
     script = """const canvas = document.querySelector("#timeline canvas"), [gutter, y] = arguments;
         const row = canvas.getContext("2d").getImageData(gutter, y, canvas.width - gutter, 1);
-        return [...Array(row.width).keys()].filter(x => row.data[4 * x + 3]).map(x => x / row.width)"""
+        return [...Array(row.width).keys()].filter(x => row.data[4 * x + 3])
+            .map(x => x / row.width)"""
     painted = [x for x in page.browser.execute_script(script, GUTTER, 78) if x > 0.25]
     assert painted
     assert 0.79 < min(painted) <= max(painted) < 0.802
