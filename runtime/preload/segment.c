@@ -36,7 +36,7 @@ void segment_attach(size_t size)
     long start = address ? system_call(SYS_shmat, take_number(&rest)) : -1;
     if (start < 0)
         return;
-    struct shared_segment *shared = (struct segment *)start;
+    struct shared_segment *shared = (struct shared_segment *)start;
     if (*rest++ != ':' || shared->key != take_number(&rest) || !shares_pid_namespace(shared)) {
         system_call(SYS_shmdt, shared);
         return;
