@@ -77,6 +77,8 @@ HARD_CASES = {
     "no_tables": ("repeat", "no_tables", "leaf"),
     "wrong_tables": ("repeat", "wrong_tables", "leaf"),
     "computed_frame": ("repeat", "computed_frame", "leaf"),
+    "scratch_base": ("repeat", "scratch_base", "spares_rax"),
+    "in_red_zone": ("repeat", "in_red_zone", "wanders"),
     "ends_in_call": ("repeat", "ends_in_call", "never_returns", "leaf"),
 }
 
@@ -98,6 +100,12 @@ def test_hard_stack(sonde, compiled, case, level):
         weight(stacks, "leaf") == weight(stacks, *HARD_CASES[case])
         or "leaf" not in HARD_CASES[case]
     )
+
+
+def test_a_register_that_the_callee_borrowed_is_not_trusted(sonde, compiled):
+    stacks = record_hard(sonde, compiled, "lost_base")
+    assert share(stacks, "lost_base", "borrows_rax") > 0.5
+    assert weight(stacks, "lost_base", "lost_base") == 0
 
 
 def test_a_fiber_ends_at_its_first_frame(sonde, compiled):
@@ -145,18 +153,24 @@ REAL_PROGRAMS = {
         "import json; [json.dumps([n] * 9) for n in range(10**5)]",
     ],
     "perl": ["perl", "-e", "my %h; $h{$_ x 2} = sprintf('%x', $_) for 1..500000"],
-    "openssl": ["openssl", "speed", "-seconds", "1", "-primes", "2", "ecdsap256"],
+    "openssl-gcm": ["openssl", "speed", "-seconds", "1", "-bytes", "4096", "-evp", "aes-128-gcm"],
+    "openssl-sha": ["openssl", "speed", "-seconds", "1", "-bytes", "4096", "-evp", "sha512"],
     "bash": ["bash", "-c", "for i in {1..400}; do /bin/true; x=$(echo $i); done"],
     "g++": ["g++", "-O2", "-c", ROOT / "tests" / "programs" / "names.cc", "-o", "/dev/null"],
 }
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=needs(name)) for name in REAL_PROGRAMS])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=needs(words[0])) for name, words in REAL_PROGRAMS.items()]
+)
 def test_real_programs_have_whole_stacks(sonde, name):
-    sonde("record", "-F", 2000, "--duration", 1.5, "--", *REAL_PROGRAMS[name])
+    sonde("record", "-F", 2000, "--", *REAL_PROGRAMS[name])
     stacks = sonde.stacks()
     assert sum(stacks.values()) > 100
-    assert whole_share(stacks) >= 0.99, [stack for stack in stacks if not is_whole(stack)]
+    assert whole_share(stacks) >= 0.95
+    # While the kernel handles a fault on the stack's top page, it copies no stack at all.
+    copied = {stack: n for stack, n in stacks.items() if "asm_exc_page_fault" not in stack[:4]}
+    assert whole_share(copied) >= 0.99, [stack for stack in copied if not is_whole(stack)]
 
 
 def beside_libunwind(*command):

@@ -1,6 +1,7 @@
 #include "machine/backtrace.h"
 
 #include "base/cursor.h"
+#include "machine/assembly.h"
 
 #define MAX_KERNEL_FRAMES 1024
 #define MAX_USER_FRAMES (PROFILE_MAX_STACK_DEPTH - MAX_KERNEL_FRAMES - 1)
@@ -77,8 +78,7 @@ static bool skips_no_frame(const struct process *process, const struct walk *wal
     const uint64_t *registers = walk->registers.value;
     if (registers[REGISTER_FP] - registers[REGISTER_SP] > MAX_SEARCHED_FRAME_SIZE)
         return false;
-    struct stack_memory memory = *walk->memory;
-    memory.read_beyond = memory.glance_beyond ?: memory.read_beyond;
+    struct stack_memory memory = stack_memory_for_glances(walk->memory);
     for (uint64_t at = registers[REGISTER_SP], word; at < registers[REGISTER_FP]; at += WORD_SIZE)
         if (!stack_memory_read(&memory, at, &word) ||
             (word != registers[REGISTER_PC] && may_be_return_address(process, word)))
@@ -107,6 +107,15 @@ static void undo_extension(const struct position *callee, struct position *calle
         *stack_pointer = saved;
 }
 
+static inline void pass_base_register(const struct position *callee, struct position *caller)
+{
+    unsigned base = caller->place.rule.base_register;
+    if (UNLIKELY(!register_is_known(&caller->walk.registers, base)) && !is_preserved(base) &&
+        caller->place.rule.kind == RULE_DESCRIBED &&
+        assembly_keeps_register(callee->mapping, &callee->walk, base))
+        register_set(&caller->walk.registers, base, callee->walk.registers.value[base]);
+}
+
 static inline enum step try_rule(const struct tracer *tracer, const struct position *callee,
                                  const struct rule *rule, struct position *caller)
 {
@@ -127,6 +136,7 @@ static inline enum step try_rule(const struct tracer *tracer, const struct posit
     if (is_generated(tracer, callee) && is_generated(tracer, caller) &&
         rule->base_register == REGISTER_FP && process_runtime(tracer->process)->extends_callers)
         undo_extension(callee, caller);
+    pass_base_register(callee, caller);
     return STEP_TO_CALLER;
 }
 
@@ -154,7 +164,13 @@ static inline enum step step_to_caller(const struct tracer *tracer, const struct
         return step;
     struct rule second = second_opinion(tracer, callee);
     enum step retried = try_rule(tracer, callee, &second, caller);
-    return retried == STEP_STUCK ? step : retried;
+    if (retried != STEP_STUCK || callee->place.rule.kind != RULE_EVALUATED)
+        return retried == STEP_STUCK ? step : retried;
+    *caller = *callee;
+    return assembly_step_without_red_zone(callee->mapping, &caller->walk) == STEP_TO_CALLER &&
+                   locate(tracer, caller)
+               ? STEP_TO_CALLER
+               : step;
 }
 
 static void add_unknown_frame(struct machine *machine)
@@ -237,11 +253,7 @@ stack_id backtrace_end(struct machine *machine, const char *root)
 {
     struct profile *profile = machine->profile;
     stack_id stack = root ? profile_stack(profile, 0, profile_marker(profile, root)) : 0;
-    size_t left = machine->frames.count;
-    for (size_t known = profile->stacks.count; left && stack < known;)
+    for (size_t left = machine->frames.count; left;)
         stack = profile_stack(profile, stack, machine->frames.items[--left]);
-    // A new node has no descendants to look for.
-    for (; left; stack = profile->stacks.count - 1)
-        vector_push(&profile->stacks, {stack, machine->frames.items[--left]});
     return stack;
 }

@@ -3,7 +3,6 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "machine/derive.h"
 #include "machine/go_rule.h"
 #include "machine/namer.h"
 
@@ -27,6 +26,7 @@ void code_destroy(struct code *code)
     image_destroy(code->image);
     table_deinit(&code->places);
     table_deinit(&code->second_opinions);
+    table_deinit(&code->answers);
     free(code->path);
     free(code);
 }
@@ -51,7 +51,7 @@ static struct bytes read_image(const void *image, uint64_t address)
     return image_bytes_at(image, address);
 }
 
-static struct code_reader reader_of(const struct code *code)
+struct code_reader code_reader(const struct code *code)
 {
     return (struct code_reader){read_image, code->image};
 }
@@ -86,7 +86,7 @@ static bool is_entry_code(const struct code *code, uint64_t address)
 
 static struct rule rule_without_tables(const struct code *code, uint64_t pc, bool is_in_call)
 {
-    struct rule rule = derive_rule(reader_of(code), pc, is_in_call);
+    struct rule rule = derive_rule(code_reader(code), pc, is_in_call);
     if (rule.kind != RULE_NONE) {
         if (!is_in_call && cpu_ends_with_clone(bytes_before(code->image, pc, CLONE_MAX_SIZE)))
             rule.kind = RULE_AFTER_CLONE;
@@ -163,7 +163,7 @@ static bool rebase_rule(const struct code *code, uint64_t pc, bool is_in_call, s
     *rule = rule_from_cfi(cfi, address);
     if (rule->kind != RULE_DESCRIBED || rule->base_register == REGISTER_SP ||
         !cfi_find_function(cfi, address, &start, &end) ||
-        !derive_frame_size(reader_of(code), start, end, pc, &size))
+        !derive_frame_size(code_reader(code), start, end, pc, &size))
         return false;
     rule->kind = RULE_DERIVED;
     rule->base_register = REGISTER_SP;
@@ -181,8 +181,8 @@ struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call)
         return code->second_opinions.items[found].rule;
     if (!rebase_rule(code, pc, is_in_call, &place.rule))
         place.rule = place.rule.kind == RULE_NONE
-                         ? derive_stub_rule(reader_of(code), pc, is_in_call)
-                         : derive_rule(reader_of(code), pc, is_in_call);
+                         ? derive_stub_rule(code_reader(code), pc, is_in_call)
+                         : derive_rule(code_reader(code), pc, is_in_call);
     vector_push(&code->second_opinions, place);
     return place.rule;
 }
@@ -194,13 +194,18 @@ bool code_may_return_to(const struct code *code, uint64_t address)
            cpu_signal_return_size(image_bytes_at(code->image, address));
 }
 
+uint64_t code_direct_callee(const struct code *code, uint64_t return_address)
+{
+    int64_t distance;
+    return can_unwind(code) && follows_call(code->image, return_address, &distance) && distance
+               ? return_address + distance
+               : 0;
+}
+
 bool code_calls_framed_function(const struct code *code, uint64_t return_address,
                                 uint64_t callee_pc)
 {
-    int64_t distance;
-    if (!can_unwind(code) || !follows_call(code->image, return_address, &distance) || !distance)
-        return false;
-    uint64_t callee = return_address + distance;
-    return callee_pc - callee < FUNCTION_MAX_SIZE &&
+    uint64_t callee = code_direct_callee(code, return_address);
+    return callee && callee_pc - callee < FUNCTION_MAX_SIZE &&
            cpu_sets_frame_pointer(image_bytes_at(code->image, callee));
 }

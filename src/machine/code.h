@@ -2,13 +2,21 @@
 #pragma once
 
 #include "binary/go_table.h"
-#include "unwind/rule.h"
+#include "machine/derive.h"
 
 // An address as the unwinder meets it: where the CPU was, or where a call will return to.
 struct code_place {
     uint64_t key; // the ELF address times two, plus one for a return address
     struct rule rule;
     frame_id frame; // 0 if no call can return here
+};
+
+// What was found by following the instructions from `pc`: see assembly.c.
+struct code_answer {
+    struct code_question {
+        uint64_t pc, subject; // a register's number, or an address
+    } question;
+    bool is_yes;
 };
 
 #define GENERATED_MODULE "[generated]"
@@ -28,9 +36,10 @@ struct code {
     module_id module; // 0 until the first frame
     TABLE(struct code_place) places;
     TABLE(struct code_place) second_opinions; // see code_second_opinion()
-    size_t unnamed_count;                     // of frames that the namer has yet to name
-    bool is_mapped_again;                     // since the last sweep
-    struct symbols *symbols;                  // the namer's alone
+    TABLE(struct code_answer) answers;
+    size_t unnamed_count;    // of frames that the namer has yet to name
+    bool is_mapped_again;    // since the last sweep
+    struct symbols *symbols; // the namer's alone
 };
 
 struct namer;
@@ -50,6 +59,9 @@ static inline struct code_place code_place(struct code *code, struct namer *name
                                       : code_add_place(code, namer, pc, is_in_call);
 }
 
+// The instructions of a CODE_FILE, by ELF address.
+struct code_reader code_reader(const struct code *code);
+
 // The tables that cover an ELF address of a CODE_FILE.
 const struct cfi *code_cfi(const struct code *code, uint64_t address);
 
@@ -59,6 +71,9 @@ struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call)
 
 // False if the code shows that neither a call nor a signal handler returns to this ELF address.
 bool code_may_return_to(const struct code *code, uint64_t address);
+
+// Where the call that returns to this ELF address goes. 0 if it is indirect, or there is none.
+uint64_t code_direct_callee(const struct code *code, uint64_t return_address);
 
 // True if the call that returns to this ELF address goes straight to a function that starts a
 // little before `callee_pc` and keeps a frame pointer.

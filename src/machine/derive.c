@@ -247,19 +247,53 @@ static bool find_prologue(struct code_reader reader, uint64_t pc, uint64_t *star
     return false;
 }
 
-struct rule derive_rule_from_prologue(struct code_reader reader, uint64_t pc)
+static bool find_path(struct code_reader reader, uint64_t start, uint64_t pc, struct path *path)
 {
-    uint64_t start;
-    if (!find_prologue(reader, pc, &start))
-        return (struct rule){.kind = RULE_NONE};
     CLEANUP(search_deinit) struct search search;
     search_init(&search, start, false);
     while (search.next_path < search.paths.count) {
-        struct path path = search.paths.items[search.next_path++];
-        if (follow_to_place(&search, &path, reader, start, pc))
-            return rule_since_start(&path.state);
+        *path = search.paths.items[search.next_path++];
+        if (follow_to_place(&search, path, reader, start, pc))
+            return true;
     }
-    return (struct rule){.kind = RULE_NONE};
+    return false;
+}
+
+struct rule derive_rule_from_prologue(struct code_reader reader, uint64_t pc)
+{
+    uint64_t start;
+    struct path path;
+    return find_prologue(reader, pc, &start) && find_path(reader, start, pc, &path)
+               ? rule_since_start(&path.state)
+               : (struct rule){.kind = RULE_NONE};
+}
+
+bool derive_leads_to(struct code_reader reader, uint64_t start, uint64_t function)
+{
+    struct path path;
+    return find_path(reader, start, function, &path) &&
+           value_equals(path.state.registers[REGISTER_SP], (struct value){VALUE_SUM, REGISTER_SP});
+}
+
+bool derive_keeps_register(struct code_reader reader, uint64_t pc, uint64_t number)
+{
+    CLEANUP(search_deinit) struct search search;
+    search_init(&search, pc, false);
+    bool returns = false;
+    while (search.next_path < search.paths.count) {
+        struct path path = search.paths.items[search.next_path++];
+        for (enum flow flow = FLOW_ON; goes_on(flow) && !visit(&search, &path.state);) {
+            uint64_t target;
+            flow = symbolic_step(&path.state, reader, &target);
+            if (search.visits.count == MAX_INSTRUCTIONS || flow == FLOW_COMPUTED_JUMP ||
+                !value_equals(path.state.registers[number], (struct value){VALUE_SUM, number}))
+                return false;
+            if (flow == FLOW_BRANCH)
+                put_off(&search, &path, target);
+            returns |= flow == FLOW_RETURN;
+        }
+    }
+    return returns;
 }
 
 // False if the stack pointer is not at one fixed offset at each instruction of the path.

@@ -25,6 +25,12 @@ struct rule derive_rule_from_prologue(struct code_reader reader, uint64_t pc);
 // frame. Neither holds for ordinary functions, so this is a last resort.
 struct rule derive_stub_rule(struct code_reader reader, uint64_t pc, bool is_in_call);
 
+// True if a path leads from `start` to `function`, and arrives with the stack pointer as it was.
+bool derive_leads_to(struct code_reader reader, uint64_t start, uint64_t function);
+
+// True if no path from `pc` to a return changes the register.
+bool derive_keeps_register(struct code_reader reader, uint64_t pc, uint64_t number);
+
 // How far the CFA lies above the stack pointer at `pc`, found from the function's start. False if
 // that is not the same on every path, as with alloca().
 bool derive_frame_size(struct code_reader reader, uint64_t start, uint64_t end, uint64_t pc,

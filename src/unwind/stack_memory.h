@@ -26,3 +26,10 @@ static inline bool stack_memory_read(const struct stack_memory *memory, uint64_t
     }
     return memory->read_beyond && memory->read_beyond(memory->context, address, word);
 }
+
+static inline struct stack_memory stack_memory_for_glances(const struct stack_memory *memory)
+{
+    struct stack_memory glanced = *memory;
+    glanced.read_beyond = memory->glance_beyond ?: memory->read_beyond;
+    return glanced;
+}

@@ -88,6 +88,28 @@ FUNCTION("computed_frame", ".cfi_startproc\npush %rbx\n.cfi_adjust_cfa_offset 8\
                            "mov 8(%rsp), %rsp\n.cfi_def_cfa rsp, 16\npop %rbx\n"
                            ".cfi_adjust_cfa_offset -8\nret\n.cfi_endproc\n");
 
+// As in OpenSSL's AES-GCM: the frame is based on %rax, across a call that leaves it alone.
+void scratch_base(void), lost_base(void), in_red_zone(void);
+#define SPIN_HERE "mov $300000, %ecx\n1: imul %rdx, %rdx\ndec %rcx\njnz 1b\n"
+#define BASED_ON_RAX(callee)                                                                       \
+    ".cfi_startproc\nmov %rsp, %rax\n.cfi_def_cfa_register rax\nsub $64, %rsp\nand $-64, %rsp\n"   \
+    "call " callee "\nmov %rax, %rsp\n.cfi_def_cfa_register rsp\nret\n.cfi_endproc\n"
+FUNCTION("spares_rax", ".cfi_startproc\n" SPIN_HERE "ret\n.cfi_endproc\n");
+FUNCTION("scratch_base", BASED_ON_RAX("spares_rax"));
+// This callee has %rax point at its own return address for a while.
+FUNCTION("borrows_rax", ".cfi_startproc\nmov %rax, %rsi\nmov %rsp, %rax\n" SPIN_HERE
+                        "mov %rsi, %rax\nret\n.cfi_endproc\n");
+FUNCTION("lost_base", BASED_ON_RAX("borrows_rax"));
+// As in its SHA-512: the stack pointer wanders, and CFA = *(rsp - 8) + 8.
+FUNCTION("chooses", ".cfi_startproc\ntest %rsp, %rsp\njnz wanders\nret\n.cfi_endproc\n");
+FUNCTION("wanders", ".cfi_startproc\nmov %rsp, %rax\n.cfi_def_cfa_register rax\nsub $64, %rsp\n"
+                    "and $-64, %rsp\nmov %rax, (%rsp)\nmov $256, %r8d\nsub %r8, %rsp\n"
+                    "mov %rax, -8(%rsp)\n.cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8\n"
+                    "xor %eax, %eax\n" SPIN_HERE "mov (%rsp,%r8), %rsp\n.cfi_def_cfa rsp, 8\nret\n"
+                    ".cfi_endproc\n");
+FUNCTION("in_red_zone", ".cfi_startproc\npush %rax\n.cfi_adjust_cfa_offset 8\ncall chooses\n"
+                        "pop %rax\n.cfi_adjust_cfa_offset -8\nret\n.cfi_endproc\n");
+
 OPAQUE void fiber(void)
 {
     leaf();
@@ -212,7 +234,8 @@ static const struct {
     CASE(in_signal),        CASE(in_vdso),      CASE(in_plt),          CASE(in_callback),
     CASE(in_aligned_frame), CASE(no_tables),    CASE(wrong_tables),    CASE(computed_frame),
     CASE(in_fiber),         CASE(ends_in_call), CASE(in_hollow_frame), CASE(in_huge_frame),
-    CASE(in_recursion),     CASE(in_turns),
+    CASE(in_recursion),     CASE(in_turns),     CASE(scratch_base),    CASE(lost_base),
+    CASE(in_red_zone),
 };
 
 OPAQUE void *repeat(void *name)
