@@ -26,7 +26,6 @@ struct importer {
     VECTOR(struct entry) entries;
     VECTOR(uint32_t) entry_of_stack; // its index plus one
     VECTOR(frame_id) frame_of_name;
-    struct stack_path calls;
     billionths total;
     // Lines come sorted as a rule, so most of one is the same as the one before.
     struct buffer previous;
@@ -38,7 +37,6 @@ static void importer_deinit(struct importer *importer)
     vector_deinit(&importer->entries);
     vector_deinit(&importer->entry_of_stack);
     vector_deinit(&importer->frame_of_name);
-    stack_path_deinit(&importer->calls);
     buffer_deinit(&importer->previous);
     vector_deinit(&importer->path);
 }
@@ -152,8 +150,7 @@ static struct error *parse_stack(struct importer *importer, struct slice frames,
         name.end = name.end ?: frames.end;
         at += slice_length(name) + 1;
         if (!slice_is_empty(name))
-            *stack = stack_path_call(&importer->calls, importer->profile, *stack,
-                                     frame_named(importer, name));
+            *stack = profile_stack(importer->profile, *stack, frame_named(importer, name));
         vector_push(&importer->path, {at - 1, *stack});
     }
     return NULL;

@@ -53,6 +53,21 @@ frame_id profile_frame(struct profile *profile, struct frame frame)
     return table_intern(&profile->frames, frame);
 }
 
+stack_id profile_stack_fork(struct profile *profile, struct stack call)
+{
+    __auto_type stacks = &profile->stacks;
+    for (stack_id row = profile->indexed_stacks; row < stacks->count; row++)
+        if (stacks->items[row].caller + 1 != row)
+            hash_index_add(&stacks->index, table_hash(&stacks->items[row], sizeof call), row);
+    profile->indexed_stacks = stacks->count;
+    struct hash_probe probe = hash_index_probe(table_hash(&call, sizeof call));
+    for (stack_id found; (found = hash_index_next(&stacks->index, &probe)) != NOT_FOUND;)
+        if (memcmp(&stacks->items[found], &call, sizeof call) == 0)
+            return found;
+    vector_push(stacks, call);
+    return stacks->count - 1;
+}
+
 static site_id plain_site(struct profile *profile, struct function function)
 {
     return profile_site(profile, (struct site){.function = profile_function(profile, function)});

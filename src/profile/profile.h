@@ -48,7 +48,7 @@ struct profile {
     TABLE(struct function) functions;
     TABLE(struct site) sites;
     TABLE(struct frame) frames;
-    TABLE(struct stack) stacks;
+    TABLE(struct stack) stacks; // its index is profile_stack()'s
     TABLE(struct track) tracks;
     TABLE(struct metric) metrics;
     TABLE(struct attribute) attributes;
@@ -57,6 +57,8 @@ struct profile {
     TABLE(struct clock_point) clock_points;
     TABLE(struct frame_naming) frame_namings;
     TABLE(struct track_naming) track_namings;
+
+    size_t indexed_stacks;
 
     struct blocks blocks;
     struct block_encoder unsealed;
@@ -104,9 +106,19 @@ function_id profile_function(struct profile *profile, struct function function);
 site_id profile_site(struct profile *profile, struct site site);
 frame_id profile_frame(struct profile *profile, struct frame frame);
 
+// The slow half of profile_stack().
+stack_id profile_stack_fork(struct profile *profile, struct stack call);
+
 static inline stack_id profile_stack(struct profile *profile, stack_id caller, frame_id frame)
 {
-    return table_intern(&profile->stacks, {caller, frame});
+    // A stack's new part is a run of rows, so most calls follow their caller and need no index.
+    stack_id next = caller + 1;
+    if (next == profile->stacks.count)
+        vector_push(&profile->stacks, {caller, frame});
+    else if (profile->stacks.items[next].caller != caller ||
+             profile->stacks.items[next].frame != frame)
+        return profile_stack_fork(profile, (struct stack){caller, frame});
+    return next;
 }
 
 // The frame of a function of which only the name is known.

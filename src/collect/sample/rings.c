@@ -11,6 +11,8 @@
 
 #define SMALLEST_SIZE (128 * KIB) // two samples
 #define SAMPLES_PER_TASK_RING 8   // how much larger the one is than the other
+#define PREFETCHED_SIZE (2 * KIB)
+#define CACHE_LINE_SIZE 64
 
 void rings_prepare_event(struct perf_event_attr *attributes)
 {
@@ -146,6 +148,18 @@ static struct bytes record_at_tail(struct rings *rings, const struct ring *ring)
     return buffer_bytes(&rings->unwrapped);
 }
 
+// Another CPU wrote the records, and a sample spans 16 pages: each first read is a long wait. So
+// the next sample's start is fetched during this one, and its end, where it says how much is stack.
+static void prefetch_next_sample(const struct ring *ring, size_t size)
+{
+    uint64_t next = ring->tail + size;
+    if (size < RECORD_MAX_STACK / 2 || next + size > ring->head)
+        return;
+    for (size_t offset = 0; offset < PREFETCHED_SIZE; offset += CACHE_LINE_SIZE)
+        __builtin_prefetch(word_at(ring, next + offset));
+    __builtin_prefetch(word_at(ring, next + size - WORD_SIZE));
+}
+
 static bool is_earlier(const struct ring *a, const struct ring *b)
 {
     return a->next_time < b->next_time;
@@ -162,7 +176,6 @@ static uint64_t read_head(const struct ring *ring)
 // first look at the rings shows, a second look shows all of its causes.
 static void begin_round(struct rings *rings)
 {
-
     FOR_EACH (ring, rings)
         ring->due = read_head(ring);
     rings->heap.count = rings->unfinished = 0;
@@ -184,6 +197,7 @@ void rings_drain(struct rings *rings,
     for (begin_round(rings); rings->unfinished;) {
         struct ring *ring = rings->heap.items[0];
         struct bytes record = record_at_tail(rings, ring);
+        prefetch_next_sample(ring, record.size);
         take(context, ring, record);
         ring->tail += record.size;
         // The kernel writes to that cache line too, so small records are released in batches.
