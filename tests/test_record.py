@@ -287,6 +287,17 @@ def test_lost_samples_are_counted(sonde, shares):
     assert "lost" in result.stderr
 
 
+@needs_whole_cpus
+def test_other_programs_samples_do_not_count_as_lost(sonde, shares):
+    script = f"sleep 0.5; kill -STOP $PPID; sleep 0.5; kill -CONT $PPID; {shares} 0.1"
+    with subprocess.Popen([shares, "60"]) as bystander:
+        try:
+            sonde("record", "--", "sh", "-c", script)
+        finally:
+            bystander.kill()
+    assert sonde.report()["quality"]["lost"] < 0.3
+
+
 @pytest.mark.parametrize("mode", [[], ["--blocked"]])
 def test_samples_lost_at_the_very_end_are_counted(sonde, shares, mode):
     script = f"echo $$; kill -STOP $PPID; exec {shares} 0.5"

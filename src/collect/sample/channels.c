@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "collect/perf_open.h"
 
 // Threads that start meanwhile inherit from those that are done, so a few rounds leave none out.
@@ -170,6 +171,12 @@ struct channel *channels_find(const struct channels *channels, enum channel_purp
         if (channel->purpose == purpose && channel->fds.count)
             return channel;
     return NULL;
+}
+
+uint64_t channel_clock_period(const struct channel *clock)
+{
+    uint64_t rate = clock->attributes.sample_period;
+    return clock->attributes.freq ? SECOND / rate : rate;
 }
 
 struct channel_totals channel_totals(const struct channel *channel)

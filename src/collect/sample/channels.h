@@ -62,3 +62,5 @@ struct channel_totals {
 
 // On every CPU and in every task.
 struct channel_totals channel_totals(const struct channel *channel);
+// The nanoseconds between the samples of a clock.
+uint64_t channel_clock_period(const struct channel *clock);

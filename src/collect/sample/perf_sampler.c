@@ -193,8 +193,7 @@ static void add_shortfall(struct perf_sampler *sampler)
     uint64_t counted = totals.count - MIN(stream->repeated_cpu_time, totals.count);
     uint64_t used = MAX(counted, sampling_target_cpu_time(sampling));
     // Lost samples are shown as that, with another remedy.
-    uint64_t period = clock->attributes.sample_period;
-    uint64_t lost = totals.lost * (clock->attributes.freq ? SECOND / period : period);
+    uint64_t lost = totals.lost * channel_clock_period(clock);
     sampling_add_unsampled(sampling, used - MIN(lost, used));
 }
 

@@ -1,5 +1,8 @@
 #include "collect/sample/perf_stream.h"
 
+#include <math.h>
+
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "sonde/control.h"
 
@@ -100,6 +103,33 @@ static void note_privileged_exec(struct perf_stream *stream, pid_t pid)
     profile_add_note(machine->profile, text, "run sonde with sudo, and without --per-thread or -e");
 }
 
+// A ring's own reports count context switches too, and each comes only with the ring's next
+// record, which may never come. So they serve only where the kernel keeps no total.
+static uint64_t total_losses(const struct perf_stream *stream)
+{
+    uint64_t lost = 0;
+    FOR_EACH (channel, stream->channels) {
+        if (channel->purpose != CHANNEL_SAMPLES)
+            continue;
+        if (!channel->attributes.read_format)
+            return stream->reported_losses;
+        lost += channel_totals(channel).lost;
+    }
+    return lost;
+}
+
+// On a busy machine, other programs can fill the rings while sonde waits for the command's exec.
+// Only as many of the lost samples as have been due since then can be the command's.
+static void excuse_early_losses(struct perf_stream *stream, uint64_t exec_time)
+{
+    const struct channel *clock = channels_find(stream->channels, CHANNEL_SAMPLES);
+    if (!stream->channels->per_cpu || !clock)
+        return;
+    uint64_t lost = total_losses(stream);
+    uint64_t due = (clock_now() - exec_time) / channel_clock_period(clock) * clock->fds.count;
+    stream->counted_losses = MAX(stream->counted_losses, lost - MIN(due, lost));
+}
+
 static void take_task_event(struct perf_stream *stream, const struct record *record)
 {
     struct machine *machine = stream->sampling->machine;
@@ -114,8 +144,10 @@ static void take_task_event(struct perf_stream *stream, const struct record *rec
     }
     if (record->type == PERF_RECORD_FORK && record->pid == record->tid)
         forget_last_owner(machine, record->pid);
-    if (is_exec && record->pid == stream->awaited_exec)
+    if (is_exec && record->pid == stream->awaited_exec) {
         stream->awaited_exec = 0;
+        excuse_early_losses(stream, record->time);
+    }
     if (record->type == PERF_RECORD_FORK)
         adopt(stream, record->parent_pid, record->parent_tid);
     replay_task_event(machine, record, follows_everything(stream));
@@ -207,28 +239,16 @@ static void add_loss(struct perf_stream *stream, uint64_t time, uint64_t samples
     profile_add_note(profile, "some samples were lost, as sonde fell behind", stream->loss_remedy);
 }
 
-// A ring's own reports count context switches too, and each comes only with the ring's next
-// record, which may never come. So they serve only where the kernel keeps no total.
-static uint64_t total_losses(const struct perf_stream *stream)
-{
-    uint64_t lost = 0;
-    FOR_EACH (channel, stream->channels) {
-        if (channel->purpose != CHANNEL_SAMPLES)
-            continue;
-        if (!channel->attributes.read_format)
-            return stream->reported_losses;
-        lost += channel_totals(channel).lost;
-    }
-    return lost;
-}
-
 bool perf_stream_count_losses(struct perf_stream *stream, uint64_t time)
 {
     uint64_t lost = total_losses(stream);
     stream->loss_time = 0;
     if (lost <= stream->counted_losses)
         return false;
-    add_loss(stream, time, lost - stream->counted_losses);
+    // On whole CPUs the kernel's count covers other programs too, presumably in their usual share.
+    double own_share = (double)(stream->own_samples + 1) /
+                       (double)(stream->own_samples + stream->foreign_samples + 1);
+    add_loss(stream, time, (uint64_t)ceil((double)(lost - stream->counted_losses) * own_share));
     stream->counted_losses = lost;
     return true;
 }
@@ -264,6 +284,8 @@ static bool is_foreign(struct perf_stream *stream, const struct channel *channel
     bool is_own = follows_everything(stream) ||
                   machine_find_process(stream->sampling->machine, rings_peek_process(bytes));
     stream->met_own_mapping |= is_mapping && is_own;
+    stream->own_samples += !is_mapping && is_own;
+    stream->foreign_samples += !is_mapping && !is_own;
     return !is_own;
 }
 
