@@ -19,6 +19,13 @@
 #define SONDE_PAUSE_NAME "sonde:pause"
 #define SONDE_RESUME_NAME "sonde:resume"
 
+/* It is there in a program with zones, which then pause at once. */
+#ifdef __cplusplus
+extern "C"
+#endif
+    void
+    sonde_zones_pause_(int is_paused) __attribute__((weak, visibility("default")));
+
 /* The thread takes the name for a moment, which reaches the recorder in order with the samples. */
 static __inline__ void sonde_request_(const char *request)
 {
@@ -33,12 +40,16 @@ static __inline__ void sonde_request_(const char *request)
 
 static __inline__ void sonde_pause(void)
 {
+    if (sonde_zones_pause_)
+        sonde_zones_pause_(1);
     sonde_request_(SONDE_PAUSE_NAME);
 }
 
 static __inline__ void sonde_resume(void)
 {
     sonde_request_(SONDE_RESUME_NAME);
+    if (sonde_zones_pause_)
+        sonde_zones_pause_(0);
 }
 
 #endif

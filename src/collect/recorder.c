@@ -5,6 +5,7 @@
 #include "collect/sample/choice.h"
 #include "collect/sample/description.h"
 #include "collect/system/series.h"
+#include "collect/zones/zones.h"
 
 // However often the kernel wakes it, the recorder lets this much gather.
 #define SHORTEST_ROUND (250 * MICROSECOND)
@@ -19,15 +20,22 @@ struct recorder {
     struct sampling sampling;
     struct sampler *sampler;
     struct series_recorder *series;
+    struct zone_collector *zones;
 };
 
 static void recorder_deinit(struct recorder *recorder)
 {
     series_recorder_destroy(recorder->series);
+    zone_collector_destroy(recorder->zones);
     if (recorder->sampler)
         recorder->sampler->methods->destroy(recorder->sampler);
     if (recorder->machine.profile)
         machine_deinit(&recorder->machine);
+}
+
+static bool starts_paused(const struct recorder *recorder)
+{
+    return recorder->options->starts_paused || recorder->options->delay;
 }
 
 static struct error *attach(struct recorder *recorder)
@@ -35,8 +43,7 @@ static struct error *attach(struct recorder *recorder)
     struct sampling *sampling = &recorder->sampling;
     sampling->start = clock_now();
     sampling_describe_start(sampling);
-    sampling_set_paused(sampling, recorder->options->starts_paused || recorder->options->delay,
-                        sampling->start);
+    sampling_set_paused(sampling, starts_paused(recorder), sampling->start);
     return recorder->sampler->methods->attach(recorder->sampler);
 }
 
@@ -50,8 +57,11 @@ static struct error *start(struct recorder *recorder)
     if (!methods)
         TRY(sampler_choose(&recorder->sampling, &methods));
     TRY(methods->create(&recorder->sampling, &recorder->sampler));
+    recorder->zones = zone_collector_create(&recorder->sampling, recorder->profile);
     if (target)
-        TRY(target_hold(target, recorder->sampler->environment));
+        TRY(target_hold(target,
+                        zone_collector_environment(recorder->zones, recorder->sampler->environment,
+                                                   starts_paused(recorder))));
     // Where that is allowed: among a thousand busy threads, sonde must still keep up. The target
     // is forked by now, and the threads that inherit this are not started yet.
     setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
@@ -70,15 +80,18 @@ static void set_paused(struct recorder *recorder, bool is_paused)
 {
     profile_lock(recorder->profile);
     recorder->sampler->methods->set_paused(recorder->sampler, is_paused);
+    zone_collector_set_paused(recorder->zones, is_paused);
     profile_unlock(recorder->profile);
 }
 
 static uint64_t drain(struct recorder *recorder)
 {
     profile_lock(recorder->profile);
-    uint64_t interval = recorder->sampler->methods->drain(recorder->sampler);
+    zone_collector_look(recorder->zones);
+    uint64_t for_samples = recorder->sampler->methods->drain(recorder->sampler);
+    uint64_t for_zones = zone_collector_drain(recorder->zones);
     profile_unlock(recorder->profile);
-    return interval;
+    return MIN(for_samples, for_zones);
 }
 
 static void follow(struct recorder *recorder)
@@ -111,7 +124,9 @@ static struct error *finish(struct recorder *recorder)
 {
     series_recorder_finish(recorder->series);
     profile_lock(recorder->profile);
+    zone_collector_look(recorder->zones);
     recorder->sampler->methods->finish(recorder->sampler);
+    zone_collector_finish(recorder->zones);
     sampling_describe_end(&recorder->sampling);
     profile_unlock(recorder->profile);
     machine_finish(&recorder->machine);

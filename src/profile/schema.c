@@ -27,7 +27,7 @@ const struct table_schema table_schemas[TABLE_KINDS] = {
     [TABLE_STACKS] = {ROWS(stacks), .max_depth = PROFILE_MAX_STACK_DEPTH,
                       .columns = {ID(stack, caller, STACKS), ID(stack, frame, FRAMES)}},
     [TABLE_TRACKS] = {ROWS(tracks), .max_depth = PROFILE_MAX_TRACK_DEPTH,
-                      .columns = {ID(track, parent, TRACKS), ENUM(track, kind, TRACK_STREAM),
+                      .columns = {ID(track, parent, TRACKS), ENUM(track, kind, TRACK_FRAMES),
                                   NUMBER(track, number), ID(track, name, STRINGS)}},
     [TABLE_METRICS] = {ROWS(metrics), .max_depth = PROFILE_MAX_METRIC_DEPTH,
                        .columns = {ID(metric, name, STRINGS), ENUM(metric, unit, UNIT_OTHER),

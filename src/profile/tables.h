@@ -77,6 +77,7 @@ enum track_kind {
     TRACK_CPU,
     TRACK_DEVICE, // a GPU, a disk or a network interface
     TRACK_STREAM,
+    TRACK_FRAMES, // its spans are a set of frames; their `peer_track` is the thread that ended them
 };
 
 struct track {

@@ -10,7 +10,7 @@ static const char *const unit_names[] = {
 static const char *const track_kinds[] = {
     [TRACK_NONE] = "track",      [TRACK_HOST] = "host",     [TRACK_RANK] = "rank",
     [TRACK_PROCESS] = "process", [TRACK_THREAD] = "thread", [TRACK_CPU] = "CPU",
-    [TRACK_DEVICE] = "device",   [TRACK_STREAM] = "stream",
+    [TRACK_DEVICE] = "device",   [TRACK_STREAM] = "stream", [TRACK_FRAMES] = "frames",
 };
 
 static const char *const module_kinds[] = {

@@ -1,0 +1,2 @@
+/* For projects that have the folder tracy/ itself on their include path. */
+#include "tracy/TracyC.h"
