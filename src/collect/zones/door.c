@@ -8,7 +8,7 @@
 #include <sys/un.h>
 
 #include "base/text.h"
-#include "collect/timers/preload.h"
+#include "collect/preload.h"
 
 #define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 #define NVTX_LIBRARY "libsonde-nvtx.so"
