@@ -26,22 +26,26 @@ static void listing_deinit(struct listing *listing)
     sheet_deinit(&listing->sheet);
 }
 
-static void drop_small_parts(struct time_parts *parts, const struct study *study)
+static void drop_small_parts(struct listing *listing, const struct ranking *rows)
 {
     size_t kept = 0;
-    FOR_EACH (part, parts)
-        if (share_of(study_total(study, part->metric), study->total) >= LEAST_PART_IN_BRIEF)
-            parts->items[kept++] = *part;
-    parts->count = kept;
+    FOR_EACH (part, &listing->parts) {
+        int64_t most = 0;
+        FOR_EACH (ranked, rows)
+            most = MAX(most, tally_cost(listing->tally, part->metric, ranked->row).total);
+        if (share_of(most, listing->whole) >= LEAST_PART_IN_BRIEF)
+            listing->parts.items[kept++] = *part;
+    }
+    listing->parts.count = kept;
 }
 
-static void add_cost_columns(struct listing *listing)
+static void add_cost_columns(struct listing *listing, const struct ranking *rows)
 {
     const struct study *study = listing->study;
     struct sheet *sheet = &listing->sheet;
     listing->parts = time_parts_of(study);
     if (listing->options->is_brief)
-        drop_small_parts(&listing->parts, study);
+        drop_small_parts(listing, rows);
     listing->samples = listing->options->with_samples ? study_find_metric(study, "samples") : 0;
     listing->calls = study_find_metric(study, "calls");
     if (listing->calls == study->metric)
@@ -163,7 +167,7 @@ static void write_listing(struct listing *listing)
         ranking.count--;
     size_t count = ranking.count;
     report_limit(&ranking, listing->study, options);
-    add_cost_columns(listing);
+    add_cost_columns(listing, &ranking);
     add_key_columns(listing);
     FOR_EACH (ranked, &ranking) {
         add_costs(listing, ranked->row);

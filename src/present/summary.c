@@ -9,6 +9,7 @@
 #define SCREEN_HEIGHT 24
 // The table's blank line, titles and last line; then what `run` says of its files, and the prompt.
 #define OTHER_LINES 7
+#define LEAST_SHARE 0.005
 #define FEWEST_ROWS 3
 #define USUAL_ROWS 6 // further findings give way to these
 
@@ -26,7 +27,7 @@ static void write_screen(struct output *output, const struct study *study,
     findings_write_text(output, study->profile, findings, lines_left(output, start, USUAL_ROWS));
     size_t rows = lines_left(output, start, 0);
     struct report_options table = {
-        .by = BY_FUNCTION, .is_brief = true, .most_rows = MAX(rows, FEWEST_ROWS)};
+        .by = BY_FUNCTION, .is_brief = true, .least_share = LEAST_SHARE, .most_rows = MAX(rows, FEWEST_ROWS)};
     if (study->total)
         report_write_table(output, study, &table);
     else

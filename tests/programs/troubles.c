@@ -1,6 +1,7 @@
 // troubles NAME: has the one problem that the finding of that name describes, in the function of
 // that name.
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -71,17 +72,17 @@ OPAQUE static void kernel_heavy(void)
             check(read(zeros, block, sizeof block) > 0);
 }
 
-// The loopback device delivers in a soft interrupt. A connection to itself never has to wait.
+// The loopback device delivers in a soft interrupt.
 OPAQUE static void interrupt_heavy(void)
 {
     struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     struct sockaddr *name = (struct sockaddr *)&address;
     socklen_t size = sizeof address;
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
     check(!bind(fd, name, size) && !getsockname(fd, name, &size) && !connect(fd, name, size));
     FOR_CPU_SECONDS (0.5)
         for (int i = 0; i < 100; i++)
-            check(write(fd, block, 1) == 1 && read(fd, block, 1) == 1);
+            check(write(fd, block, 1) == 1 && (read(fd, block, 1) == 1 || errno == EAGAIN));
 }
 
 OPAQUE static void allocation_heavy(void)
@@ -136,8 +137,8 @@ static void contend(void)
 OPAQUE static void io_bound(void)
 {
     int fd = open("troubles.data", O_WRONLY | O_CREAT, 0600);
-    for (int i = 0; i < 200; i++)
-        check(pwrite(fd, block, sizeof block, 0) > 0 && !fsync(fd));
+    for (time_t end = time(NULL) + 2; time(NULL) < end && cpu_seconds() < 0.15;)
+        check(pwrite(fd, block, 4096, 0) > 0 && !fsync(fd));
 }
 
 // A child that is slow to answer.
@@ -220,6 +221,7 @@ int main(int count, char **words)
         {"steady-memory", steady_memory},
         {"healthy", healthy},
     };
+    alarm(100);
     for (size_t i = 0; count == 2 && i < sizeof troubles / sizeof *troubles; i++) {
         if (strcmp(words[1], troubles[i].name) == 0) {
             troubles[i].run();
