@@ -24,7 +24,7 @@ def troubles(compiled):
 
 def diagnose(sonde, *command, **options):
     """The findings but for `cpu-starved`, and the summary."""
-    summary = sonde("run", "--", *command, **options).stderr
+    summary = sonde("run", *command, **options).stderr
     return [found for found in sonde.report()["findings"] if found["id"] != "cpu-starved"], summary
 
 
@@ -92,8 +92,18 @@ def test_a_program_that_mostly_waits_is_shown_by_its_time(sonde):
     summary = sonde("run", "sh", "-c", "exec sleep 0.7").stderr
     assert sonde.report()["metric"] == "time"
     assert "threads" not in summary
-    if os.geteuid() == 0:
-        assert "[unknown]" not in sonde("report", "--wakeups", status=None).stdout
+
+
+@needs_whole_cpus
+def test_a_timer_wakes_as_an_interrupt(sonde):
+    sonde("run", "-q", "sleep", "0.1")
+    wakeups = sonde.report().get("wakeups") or pytest.skip("the scheduler's tracepoints are denied")
+    assert "[interrupt]" in [wakeup["waker"]["thread"] for wakeup in wakeups]
+
+
+def test_a_pause_is_not_sleep(sonde, troubles):
+    findings, _ = diagnose(sonde, "--delay", 0.9, "sh", "-c", f"sleep 1; {troubles} cpu-bound")
+    assert ids(findings) == ["cpu-bound"]
 
 
 def test_a_healthy_program_raises_no_alarm(sonde, troubles):

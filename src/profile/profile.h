@@ -37,6 +37,7 @@
 #define PROPERTY_CPUS "cpus"                     // integer: how many were observed
 #define PROPERTY_KERNEL "kernel"                 // string: its release
 #define PROPERTY_EXIT_STATUS "exit-status"       // integer
+#define PROPERTY_PAUSED "paused" // integer: ns between start and end with no samples taken
 #define PROPERTY_MERGED "merged"                 // integer: how many recordings it was made of
 
 // In PROPERTY_METHOD: the kernel's time could not be sampled.

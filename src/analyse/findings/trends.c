@@ -73,20 +73,16 @@ struct error *trends_sum(struct trends *trends, struct profile *profile)
 {
     vector_extend(&trends->sources, 1);
     trends->range = profile_time_range(profile);
+    trends->paused = (double)profile_get_integer(profile, PROPERTY_PAUSED, 0);
     if (profile_get_integer(profile, PROPERTY_MERGED, 0))
         return NULL;
     AUTO_FREE enum series *series_by_metric = NEW_ARRAY(enum series, profile->metrics.count);
     for (metric_id metric = 0; metric < profile->metrics.count; metric++)
         series_by_metric[metric] = series_of_metric(profile, metric);
     // Each series is stored in the order of its times.
-    OWNED(scan) *scan =
-        scan_create(profile, (struct scan_options){SCAN(FACT_COUNTER) | SCAN(FACT_SPAN)});
-    for (const struct fact *fact; (fact = scan_next(scan));) {
-        if (fact->kind == FACT_COUNTER)
-            add_points(trends, profile, series_by_metric, fact);
-        else if (!fact->track && strcmp(profile_text(profile, fact->name), "paused") == 0)
-            trends->paused += (double)fact->duration;
-    }
+    OWNED(scan) *scan = scan_create(profile, (struct scan_options){SCAN(FACT_COUNTER)});
+    for (const struct fact *fact; (fact = scan_next(scan));)
+        add_points(trends, profile, series_by_metric, fact);
     FOR_EACH (source, &trends->sources)
         finish(source, trends->range.end);
     return scan_outcome(scan);

@@ -39,6 +39,8 @@ void sampling_describe_end(const struct sampling *sampling)
     struct profile *profile = sampling->machine->profile;
     uint64_t end = sampling->is_paused ? sampling->paused_at : clock_now();
     profile_set_integer(profile, PROPERTY_END, (int64_t)end);
+    if (sampling->paused_for)
+        profile_set_integer(profile, PROPERTY_PAUSED, (int64_t)sampling->paused_for);
     if (sampling->scope->kind == SCOPE_COMMAND && !sampling->target->is_running) {
         profile_set_integer(profile, PROPERTY_EXIT_STATUS, sampling->target->exit_status);
         note_survivor(sampling->machine);

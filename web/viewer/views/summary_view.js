@@ -14,7 +14,7 @@ import { formatCount, formatDuration, formatShare, formatValue } from "../widget
 /** @typedef {[string, Child][]} Pairs */
 
 /** Shown in other ways. */
-const INNER_PROPERTIES = ["start", "end", "default-metric"];
+const INNER_PROPERTIES = ["start", "end", "paused", "default-metric"];
 const MOST_ZONES = 50;
 
 /**
