@@ -55,7 +55,13 @@ RULES = {
     "single-threaded": (lopsided, 1, 1.2, "compute", {"threads": 2, "thread_share": 10 / 11}),
     "kernel-heavy": (lambda s: split("cpu", SYSTEM_CALL, s), 3.1, 2.9, "copy", {"kernel": 0.31}),
     "interrupt-heavy": (lambda s: split("cpu", INTERRUPT, s), 1.6, 1.4, None, {"interrupts": 0.16}),
-    "allocation-heavy": (lambda s: split("cpu", ALLOCATE, s), 2.1, 1.9, "build", {"allocator": 0.21}),
+    "allocation-heavy": (
+        lambda s: split("cpu", ALLOCATE, s),
+        2.1,
+        1.9,
+        "build",
+        {"allocator": 0.21},
+    ),
     "lock-contention": (lambda s: split("waiting", LOCK, s), 2.1, 1.9, "update", {"locks": 2.1e9}),
     "io-bound": (lambda s: split("waiting", DISK, s), 3.1, 2.9, "load", {"waiting": 3.1e9}),
     "sleeping": (lambda s: split("waiting", SLEEP, s), 5.1, 4.9, "nap", {"idle": 5.1e9}),
@@ -157,7 +163,11 @@ def test_the_troubles_of_others_are_not_the_programs(sonde):
 
 def test_a_capped_gpu_is_throttled(sonde):
     found = findings(sonde, on_gpu(throttling=40, temperature=60))
-    assert found["gpu-throttled"]["figures"] == {"gpu": "GPU 0", "throttled": 0.4, "temperature": 60}
+    assert found["gpu-throttled"]["figures"] == {
+        "gpu": "GPU 0",
+        "throttled": 0.4,
+        "temperature": 60,
+    }
 
 
 def test_memory_that_levels_off_does_not_grow(sonde):

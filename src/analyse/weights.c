@@ -29,6 +29,7 @@ void weights_deinit(struct weights *weights)
     FOR_EACH (column, &weights->columns)
         vector_deinit(&column->values);
     vector_deinit(&weights->columns);
+    vector_deinit(&weights->uncut_waits.values);
 }
 
 static void recorded_deinit(struct recorded *recorded)
@@ -216,6 +217,20 @@ static struct error *add_columns(struct weights *weights, const struct recorded 
     return NULL;
 }
 
+static struct error *add_uncut_waits(struct weights *weights, const struct recorded *recorded,
+                                     const uint32_t *places)
+{
+    metric_id waiting = profile_find_metric(recorded->profile, "waiting");
+    if (!waiting)
+        return NULL;
+    int64_t size = 0;
+    vector_extend(&weights->uncut_waits.values, weights->rows.count);
+    return add_column(&weights->uncut_waits, &recorded->weights.columns.items[waiting], places,
+                      &size)
+               ? NULL
+               : weights_are_too_large(recorded->profile, waiting);
+}
+
 struct error *weights_sum(struct weights *weights, struct profile *profile,
                           const struct selection *selection)
 {
@@ -232,6 +247,7 @@ struct error *weights_sum(struct weights *weights, struct profile *profile,
     bool cuts_waits = selection->waits_end_in_user_code && profile_find_metric(profile, "blocked");
     AUTO_FREE stack_id *ends = cuts_waits ? find_user_stacks(profile) : NULL;
     AUTO_FREE uint32_t *wait_places = ends ? place_rows(weights, &recorded, selection, ends) : NULL;
+    TRY(add_uncut_waits(weights, &recorded, places));
     return add_columns(weights, &recorded, places, wait_places);
 }
 

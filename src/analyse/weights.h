@@ -24,6 +24,8 @@ struct weight_column {
 struct weights {
     TABLE(struct weight_row) rows;        // each once, in the order of their first samples
     VECTOR(struct weight_column) columns; // by metric
+    // `waiting` with its kernel frames, even if the selection ends waits in user code.
+    struct weight_column uncut_waits;
 };
 
 // Fills zeroed weights.

@@ -26,8 +26,10 @@ static void write_screen(struct output *output, const struct study *study,
     heading_write(output, study, NULL);
     findings_write_text(output, study->profile, findings, lines_left(output, start, USUAL_ROWS));
     size_t rows = lines_left(output, start, 0);
-    struct report_options table = {
-        .by = BY_FUNCTION, .is_brief = true, .least_share = LEAST_SHARE, .most_rows = MAX(rows, FEWEST_ROWS)};
+    struct report_options table = {.by = BY_FUNCTION,
+                                   .is_brief = true,
+                                   .least_share = LEAST_SHARE,
+                                   .most_rows = MAX(rows, FEWEST_ROWS)};
     if (study->total)
         report_write_table(output, study, &table);
     else

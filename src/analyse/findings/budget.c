@@ -81,26 +81,21 @@ static uint32_t cpu_activity(const struct budget *budget, const struct profile *
     return !is_kernel ? CPU_OWN : role.wait == WAIT_LOCK ? CPU_LOCKS : CPU_KERNEL;
 }
 
-static double weigh(const struct weights *weights, metric_id metric, size_t row)
-{
-    return metric ? (double)weights_get(weights, metric, row) : 0;
-}
-
 static void add_samples(struct budget *budget, const struct profile *profile,
                         const struct weights *weights)
 {
-    metric_id waiting = profile_find_metric(profile, "waiting");
     AUTO_FREE struct role *roles = roles_of_stacks(profile);
     for (size_t i = 0; i < weights->rows.count; i++)
-        budget->sees_kernel |=
-            roles[weights->rows.items[i].stack].in_kernel && weigh(weights, budget->cpu, i) > 0;
+        budget->sees_kernel |= roles[weights->rows.items[i].stack].in_kernel &&
+                               weights_get(weights, budget->cpu, i) > 0;
     for (size_t i = 0; i < weights->rows.count; i++) {
         struct weight_row row = weights->rows.items[i];
         struct role role = roles[row.stack];
         spend(budget, row.track, cpu_activity(budget, profile, row.stack, role), role.own,
-              weigh(weights, budget->cpu, i));
+              (double)weights_get(weights, budget->cpu, i));
         if (budget->wall)
-            spend(budget, row.track, role.wait, role.own, weigh(weights, waiting, i));
+            spend(budget, row.track, role.wait, role.own,
+                  (double)column_get(&weights->uncut_waits, i));
     }
 }
 

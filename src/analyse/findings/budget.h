@@ -43,7 +43,7 @@ struct budget {
     double ready; // runnable, but with no CPU; it is no expense
 };
 
-// Fills a zeroed one. The weights' waits must have their kernel frames.
+// Fills a zeroed one.
 void budget_init(struct budget *budget, struct profile *profile, const struct weights *weights,
                  const struct trends *trends);
 void budget_deinit(struct budget *budget);

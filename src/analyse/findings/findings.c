@@ -53,14 +53,7 @@ static struct error *inquiry_init(struct inquiry *inquiry, const struct study *s
     struct profile *profile = study->profile;
     *inquiry = (struct inquiry){study, profile};
     TRY(trends_sum(&inquiry->trends, profile));
-    // Only the kernel's frames tell some waits apart.
-    bool lacks_frames =
-        study->selection->waits_end_in_user_code && profile_find_metric(profile, "waiting");
-    CLEANUP(weights_deinit) struct weights uncut = {0};
-    if (lacks_frames)
-        TRY(weights_sum(&uncut, profile, &(struct selection){study->metric, .idle_apart = true}));
-    budget_init(&inquiry->budget, profile, lacks_frames ? &uncut : &study->weights,
-                &inquiry->trends);
+    budget_init(&inquiry->budget, profile, &study->weights, &inquiry->trends);
     inquiry->cpu = budget_sum(&inquiry->budget, DOING_CPU);
     inquiry->whole = budget_sum(&inquiry->budget, DOING_ANYTHING);
     inquiry->seconds = (double)(inquiry->trends.range.end - inquiry->trends.range.start) / SECOND;
