@@ -13,7 +13,7 @@ static bool read_maps(struct member *member, struct machine *machine, struct thr
                       uint64_t spacing)
 {
     uint64_t now = clock_now();
-    if (now < member->maps_read_at + spacing * member->maps_cost)
+    if (member->has_known_maps || now < member->maps_read_at + spacing * member->maps_cost)
         return false;
     uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     machine_read_maps(machine, thread->process);

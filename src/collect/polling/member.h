@@ -10,6 +10,7 @@ struct member {
     uint64_t seen_at, changed_at;
     stack_id last_sample;
     uint64_t maps_read_at, maps_cost;
+    bool has_known_maps; // as perf events report them
     bool is_halting; // at sonde's request
     int64_t halts;   // so far
 

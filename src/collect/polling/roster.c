@@ -25,9 +25,9 @@ void roster_init(struct roster *roster, struct sampling *sampling, struct roster
     struct profile *profile = sampling->machine->profile;
     *roster = (struct roster){sampling, user};
     explain_way(profile, way, limits);
-    roster->finds_sleeps = sampling->options.blocked && schedule_is_kept();
-    if (roster->finds_sleeps)
-        off_cpu_init(&roster->off_cpu, sampling);
+    roster->off_cpu = sampling->options.blocked && schedule_is_kept() ? &roster->own_off_cpu : NULL;
+    if (roster->off_cpu)
+        off_cpu_init(roster->off_cpu, sampling);
     else if (sampling->options.blocked)
         profile_add_note(profile,
                          "this kernel keeps no /proc/PID/schedstat, so the time off the "
@@ -38,12 +38,18 @@ void roster_init(struct roster *roster, struct sampling *sampling, struct roster
     profile_set_text(profile, PROPERTY_DEFAULT_METRIC, "cpu");
 }
 
+void roster_init_for_sleeps(struct roster *roster, struct sampling *sampling,
+                            struct off_cpu *off_cpu)
+{
+    *roster = (struct roster){sampling, {sizeof(struct member)}, .off_cpu = off_cpu};
+}
+
 void roster_deinit(struct roster *roster)
 {
     ID_MAP_FOR_EACH (entry, &roster->members)
         free(entry->object);
     id_map_deinit(&roster->members);
-    off_cpu_deinit(&roster->off_cpu);
+    off_cpu_deinit(&roster->own_off_cpu);
 }
 
 uint64_t roster_period(const struct sampling_options *options, uint64_t default_frequency)
@@ -55,8 +61,8 @@ uint64_t roster_period(const struct sampling_options *options, uint64_t default_
 static void drop_member(struct roster *roster, pid_t tid, uint64_t time)
 {
     AUTO_FREE struct member *member = id_map_remove(&roster->members, tid);
-    if (member)
-        sleeps_end(&roster->off_cpu, member, time);
+    if (member && roster->off_cpu)
+        sleeps_end(roster->off_cpu, member, time);
 }
 
 struct member *roster_add(struct roster *roster, struct thread *thread, uint64_t start)
@@ -66,7 +72,7 @@ struct member *roster_add(struct roster *roster, struct thread *thread, uint64_t
     struct member *member = memory_allocate(1, roster->user.member_size);
     *member = (struct member){.tid = thread->tid, .seen_at = now, .changed_at = now};
     schedule_read(member->tid, &member->seen);
-    if (roster->finds_sleeps)
+    if (roster->off_cpu)
         sleeps_begin(member, start);
     id_map_put(&roster->members, member->tid, member);
     return member;
@@ -98,8 +104,8 @@ void roster_add_sample(struct roster *roster, struct member *member, stack_id st
                                                  .stack = stack,
                                                  .weights = weights,
                                                  .weight_count = count ? 2 : 1});
-    if (roster->finds_sleeps)
-        off_cpu_note_running(&roster->off_cpu, thread, stack, time);
+    if (roster->off_cpu)
+        off_cpu_note_running(roster->off_cpu, thread, stack, time);
 }
 
 // False if the thread is gone.
@@ -110,13 +116,14 @@ static bool look_at(struct roster *roster, struct member *member)
     if (!thread || !schedule_read(member->tid, &latest) || latest.turns < before.turns)
         return false;
     uint64_t now = clock_now();
-    if (roster->finds_sleeps)
-        sleeps_look(&roster->off_cpu, member, thread, latest, now);
+    if (roster->off_cpu)
+        sleeps_look(roster->off_cpu, member, thread, latest, now);
     member->seen = latest;
     member->seen_at = now;
     if (schedule_equals(latest, before))
         return true;
     member->changed_at = now;
+    roster->turns += latest.turns - before.turns;
     if (roster->user.on_progress)
         roster->user.on_progress(roster->user.context, member, latest.running - before.running);
     return true;
@@ -137,8 +144,8 @@ uint64_t roster_look(struct roster *roster, uint64_t interval)
             vector_push(&gone, (pid_t)entry->id);
     FOR_EACH (tid, &gone)
         roster_remove(roster, *tid, start);
-    if (roster->finds_sleeps)
-        off_cpu_inspect(&roster->off_cpu, start);
+    if (roster->off_cpu)
+        off_cpu_inspect(roster->off_cpu, start);
     // A round that first meets some code costs far more than the next will.
     uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cost_before;
     interval = MAX(interval, LOOK_SPACING * MIN(cost, roster->last_cost));
@@ -149,7 +156,8 @@ uint64_t roster_look(struct roster *roster, uint64_t interval)
 
 void roster_set_paused(struct roster *roster, bool is_paused, uint64_t time)
 {
-    off_cpu_settle(&roster->off_cpu, time);
+    if (roster->off_cpu)
+        off_cpu_settle(roster->off_cpu, time);
     sampling_set_paused(roster->sampling, is_paused, time);
     ID_MAP_FOR_EACH (entry, &roster->members)
         ((struct member *)entry->object)->unplaced_waiting = 0;
@@ -157,6 +165,7 @@ void roster_set_paused(struct roster *roster, bool is_paused, uint64_t time)
 
 void roster_finish(struct roster *roster, uint64_t cpu_time)
 {
-    off_cpu_settle(&roster->off_cpu, clock_now());
+    if (roster->off_cpu)
+        off_cpu_settle(roster->off_cpu, clock_now());
     sampling_add_unsampled(roster->sampling, cpu_time);
 }

@@ -1,4 +1,4 @@
-// The threads that a sampler follows where perf events are denied, and what it stores of them.
+// The threads that a sampler follows where the kernel does not report on them, and what it stores of them.
 // The sampler brings their samples; the roster looks at them through /proc, to find their time
 // off the CPU and to notice their ends.
 #pragma once
@@ -18,15 +18,19 @@ struct roster {
     struct sampling *sampling;
     struct roster_user user;
     struct id_map members;
-    struct off_cpu off_cpu;
-    bool finds_sleeps;
+    struct off_cpu *off_cpu; // NULL unless it finds sleeps
+    struct off_cpu own_off_cpu;
     metric_id samples, cpu;
     uint64_t last_cost; // of a round of looks
+    uint64_t turns;     // on a CPU, that the looks have seen
 };
 
 // `way` and `limits` are for the note that says why this way is used, and what it cannot see.
 void roster_init(struct roster *roster, struct sampling *sampling, struct roster_user user,
                  const char *way, const char *limits);
+// For a sampler that stores its own samples.
+void roster_init_for_sleeps(struct roster *roster, struct sampling *sampling,
+                            struct off_cpu *off_cpu);
 void roster_deinit(struct roster *roster);
 
 // The CPU time that the options ask for between two samples.

@@ -22,7 +22,11 @@ static bool find_asleep(struct machine *machine, struct member *member, struct t
     if (!*stack && !((errno == EPERM || errno == EACCES) && procfs_is_asleep(member->tid)))
         return false;
     struct schedule after;
-    return schedule_read(member->tid, &after) && schedule_equals(before, after);
+    if (!schedule_read(member->tid, &after))
+        return false;
+    // A very short sleep ends while its stack is read, so that is trusted only if it recurs.
+    return schedule_equals(before, after) ||
+           (*stack && *stack == waiting_stack_read(machine, thread));
 }
 
 // It goes to the stack of the next sample or, if there is none, to that of the last sleep.

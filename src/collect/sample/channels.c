@@ -165,6 +165,14 @@ void channels_stop(const struct channels *channels)
             ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void channels_report_switches(const struct channels *channels, bool is_wanted)
+{
+    FOR_EACH (channel, channels)
+        if (channel->purpose >= CHANNEL_SWITCHES)
+            FOR_EACH (fd, &channel->fds)
+                ioctl(*fd, is_wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 struct channel *channels_find(const struct channels *channels, enum channel_purpose purpose)
 {
     FOR_EACH (channel, channels)

@@ -50,6 +50,8 @@ void channels_deinit(struct channels *channels);
 // Opens and starts them; on a held command, they start with its exec.
 MUST_USE struct error *channels_open(struct channels *channels, const struct rings *rings);
 void channels_stop(const struct channels *channels);
+// Stops or restarts those for the time off the CPU.
+void channels_report_switches(const struct channels *channels, bool is_wanted);
 
 // The first of that purpose that is open, or NULL.
 struct channel *channels_find(const struct channels *channels, enum channel_purpose purpose);

@@ -172,6 +172,7 @@ void off_cpu_leave(struct off_cpu *off_cpu, struct thread *thread, uint64_t time
     if (thread->exit_time)
         return;
     struct sleeper *sleeper = sleeper_of(off_cpu, thread);
+    off_cpu->absence_count++;
     sleeper->is_absent = true;
     sleeper->absence = (struct absence){time, time, is_preempted ? time : 0, is_preempted,
                                         .stack = sleeper->leaving_stack};

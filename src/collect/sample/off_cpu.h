@@ -13,7 +13,7 @@ struct off_cpu {
     metric_id waiting, ready;
     struct id_map threads;
     VECTOR(pid_t) to_inspect; // threads that may be asleep with no stack
-    uint64_t next_checkpoint;
+    uint64_t next_checkpoint, absence_count;
 };
 
 // Also makes `cpu` and `blocked` parts of `time`, so it comes before any sample.

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collect/perf_open.h"
+#include "collect/sample/flood.h"
 #include "collect/sample/perf_stream.h"
 
 // A ring should last this long, should sonde not get to run.
@@ -24,6 +25,7 @@ struct perf_sampler {
     struct channels channels;
     struct rings rings;
     struct perf_stream stream;
+    struct flood flood;
     uint64_t interval, deaf_until;
 };
 
@@ -60,6 +62,7 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
 static void destroy(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
+    flood_deinit(&sampler->flood);
     perf_stream_deinit(&sampler->stream);
     channels_deinit(&sampler->channels);
     rings_deinit(&sampler->rings);
@@ -126,6 +129,7 @@ static struct error *attach(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     perf_stream_init(&sampler->stream, &sampler->channels, sampler->rings.is_shrunk);
+    flood_init(&sampler->flood, &sampler->channels, &sampler->stream.off_cpu);
     TRY(channels_open(&sampler->channels, &sampler->rings));
     describe(&sampler->channels);
     // Only now, so that whatever changes after this look is among the events.
@@ -153,7 +157,10 @@ static uint64_t drain(struct sampler *base)
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     struct perf_stream *stream = &sampler->stream;
     uint64_t start = clock_now();
+    flood_decide(&sampler->flood, start);
     rings_drain(&sampler->rings, perf_stream_take, stream);
+    uint64_t next_look =
+        sampler->flood.is_on ? flood_look(&sampler->flood, stream->met_new_task) : UINT64_MAX;
     if (stream->loss_time)
         perf_stream_count_losses(stream, stream->loss_time);
     sampler->interval = stream->met_new_task || !sampler->interval
@@ -168,7 +175,7 @@ static uint64_t drain(struct sampler *base)
     if (has_deep_stacks || has_sleepers)
         sampler->interval = MIN(sampler->interval, ATTENTIVE_INTERVAL);
     // Uneven, so that the looks at sleeping threads do not fall into step with the program.
-    return sampler->interval / 2 + hash_mix(start) % sampler->interval;
+    return MIN(sampler->interval / 2 + hash_mix(start) % sampler->interval, next_look);
 }
 
 static void set_paused(struct sampler *base, bool is_paused)
