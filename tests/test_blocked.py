@@ -71,6 +71,37 @@ def test_many_short_waits_add_up(sonde, compiled, prefix):
     assert share(stacks, "pongs") == pytest.approx(0.5, abs=0.15)
 
 
+@as_root_and_as_user
+def test_a_flood_of_switches_is_sampled_and_costs_no_other_wait(sonde, compiled, prefix):
+    flood = compiled("ping_pong.c", "-O2", "-pthread")
+    phases = compiled("three_phases.c", "-O2", "-pthread")
+    cpu = min(os.sched_getaffinity(0))
+    script = f"taskset -c {cpu} {flood} 50000 2000 > seconds & {phases} 0.5; wait"
+    result = sonde("record", "--blocked", "--", "sh", "-c", script, prefix=prefix)
+    assert "their waits were sampled" in result.stderr
+    _, slept, waited = map(float, result.stdout.split())
+    blocked, time = sonde.stacks(metric="blocked"), sonde.stacks(metric="time")
+    assert weight(blocked, "main", "sleeps") / 1e9 == pytest.approx(slept, rel=0.05)
+    assert weight(blocked, "main", "waits_on_lock") / 1e9 == pytest.approx(waited, rel=0.05)
+    lasted = float((sonde.folder / "seconds").read_text())
+    in_kernel = weight(sonde.stacks(metric="cpu"), "[unsampled]")
+    for function in "pings", "pongs":
+        assert (weight(time, function) + in_kernel / 2) / 1e9 == pytest.approx(lasted, rel=0.2)
+
+
+@needs_whole_cpus
+def test_wake_ups_are_back_after_a_flood(sonde, compiled):
+    flood = compiled("ping_pong.c", "-O2", "-pthread")
+    phases = compiled("three_phases.c", "-O2", "-pthread")
+    script = f"taskset -c {min(os.sched_getaffinity(0))} {flood} 30000 1000; {phases} 0.3"
+
+    def names_the_waker():
+        said = sonde("record", "--blocked", "--", "sh", "-c", script).stderr
+        return "waits were sampled" in said and "holds_lock" in sonde("report", "--wakeups").stdout
+
+    wait_until(names_the_waker)
+
+
 @needs_whole_cpus
 def test_a_process_that_was_already_asleep_is_readable_meanwhile(sonde):
     with subprocess.Popen(["sleep", "60"]) as process:

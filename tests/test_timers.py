@@ -171,6 +171,13 @@ def test_waits_shorter_than_the_looks_add_up(sonde, denied):
     assert seconds(waiting, "naps") > 0.8 * total(waiting)
 
 
+def test_waits_shorter_than_a_look_are_not_lost(sonde, denied):
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    command = [*one_cpu, denied.program("ping_pong"), 30000, 2000]
+    lasted = float(denied("record", "--blocked", "--", *command).stdout)
+    assert total(sonde.stacks(metric="time")) == pytest.approx(2 * lasted, rel=0.1)
+
+
 def test_the_program_chooses_its_phase(denied):
     stacks = denied.record("--paused", "--blocked", "--", denied.program("phases"))
     assert seconds(stacks, "during") == pytest.approx(0.2, abs=0.03)

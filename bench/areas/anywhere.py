@@ -21,70 +21,119 @@ from harness.command import Word, stopwatch
 from harness.sampling import UNPRIVILEGED, WHOLE, built, shared_workloads, take_recording
 
 ERROR = Figure("error", PERCENT)
-USERS: dict[str, list[str]] = {"root": [], "ordinary user": UNPRIVILEGED}
+SWITCHES = 50_000  # in a run, which should then take half a second
+
+
+def weight_under(calls: str, metric: str) -> int:
+    folded = subprocess.run(
+        [SONDE, "collapse", "--metric", metric], capture_output=True, text=True, check=True
+    ).stdout
+    return sum(int(line.rsplit(" ", 1)[1]) for line in folded.splitlines() if f";{calls}" in line)
+
+
+def shares(prefix: list[str]) -> Contender:
+    def share() -> Figures:
+        heavy = weight_under("calls_heavy;heavy", "samples")
+        total = heavy + weight_under("calls_light;light", "samples")
+        Path("profile.sonde").unlink()
+        standard_error = (0.75 * 0.25 / total) ** 0.5
+        return {"share": 100 * heavy / total, "off": abs(heavy / total - 0.75) / standard_error}
+
+    program = built("tests/programs/shares.c")
+    return Command([*prefix, SONDE, "record", "--", program, "2", "2"], then=share)
 
 
 def three_phases(prefix: list[str]) -> Contender:
     def worst_error() -> Figures:
-        folded = subprocess.check_output([SONDE, "collapse", "--metric", "time"], text=True)
-        errors = []
-        for phase in "computes", "sleeps", "waits_on_lock":
-            lines = [line for line in folded.splitlines() if f";main;{phase}" in line]
-            errors.append(abs(sum(int(line.rsplit(" ", 1)[1]) for line in lines) / 1e9 - 1))
+        phases = {"computes": "cpu", "sleeps": "blocked", "waits_on_lock": "blocked"}
+        seconds = [weight_under(f"main;{name}", metric) / 1e9 for name, metric in phases.items()]
         Path("profile.sonde").unlink()
-        return {"error": 100 * max(errors)}
+        return {"error": 100 * max(abs(each - 1) for each in seconds)}
 
     program = built("tests/programs/three_phases.c")
     return Command([*prefix, SONDE, "record", "--blocked", "--", program], then=worst_error)
 
 
-def switching(prefix: list[str]) -> Contender:
+class PingPong:
     """Two threads on one CPU, with work between their switches that makes 100,000 a second."""
-    program = built("tests/programs/ping_pong.c")
 
-    def seconds(turns: int, *recorder: Word) -> float:
-        job = ["taskset", "-c", "0", program, "50000", str(turns)]
-        Command([*prefix, *recorder, *job], stdout="seconds.txt")()
+    def __init__(self) -> None:
+        self.program = built("tests/programs/ping_pong.c")
+        self.turns = 10_000
+        for _ in range(4):
+            self.turns = int(self.turns * SWITCHES / 100_000 / self.seconds())
+
+    def seconds(self, *recorder: Word) -> float:
+        job = ["taskset", "-c", "0", self.program, str(SWITCHES // 2), str(self.turns)]
+        Command([*recorder, *job], stdout="seconds.txt")()
         return float(Path("seconds.txt").read_text())
 
-    turns = 5000
-    for _ in range(4):
-        turns = int(turns / seconds(turns))
+    def slowdown(self, prefix: list[str]) -> Contender:
+        def contender() -> Figures:
+            record: list[Word] = [*prefix, SONDE, "record", "-o", "/dev/null"]
+            plain, alone = self.seconds(*record, "--"), self.seconds()
+            blocked = self.seconds(*record, "--blocked", "--")
+            return {
+                "rate": SWITCHES / alone,
+                "plain": 100 * (plain / alone - 1),
+                "blocked": 100 * (blocked / alone - 1),
+            }
 
-    def contender() -> Figures:
-        alone = seconds(turns)
-        recorded = seconds(turns, SONDE, "record", "--blocked", "-o", "/dev/null", "--")
-        return {"slowdown": 100 * (recorded / alone - 1), "rate": 100_000 / alone}
-
-    return contender
+        return contender
 
 
 def crowd(prefix: list[str], job: list[Word]) -> Contender:
     def error() -> Figures:
         used = json.loads(Path("inner.json").read_text())["cpu"]
-        return {"error": 100 * abs(take_recording()["recorded"] / used - 1)}
+        unsampled = weight_under("[unsampled]", "cpu") / 1e9
+        return {
+            "error": 100 * abs(take_recording()["recorded"] / used - 1),
+            "unsampled": 100 * unsampled / used,
+        }
 
     return Command([*prefix, SONDE, "record", "--", stopwatch(), "inner.json", *job], then=error)
 
 
-def run(bench: Bench) -> None:
+def measure_stacks(bench: Bench, way: str, prefix: list[str]) -> None:
     for name, job in shared_workloads().items():
-        command = Command([*UNPRIVILEGED, SONDE, "record", "--", *job], then=take_recording)
-        race = bench.race(runs=3, warm_up=False, sonde=command)
-        bench.compare(f"Whole stacks, ordinary user: {name}", race, WHOLE, at_least(99.5))
+        command = Command([*prefix, SONDE, "record", "--", *job], then=take_recording)
+        race = bench.race(runs=1, warm_up=False, sonde=command)
+        bench.compare(f"Whole stacks, {way}: {name}", race, WHOLE, at_least(99.5))
+
+
+def measure_known_programs(bench: Bench, way: str, prefix: list[str]) -> None:
+    race = bench.race(runs=1, warm_up=False, sonde=shares(prefix))
+    bench.compare(f"Share of a function that takes 75 %, {way}", race, Figure("share", PERCENT))
+    bench.compare("Standard errors from that", race, Figure("off"), at_most(3))
+    race = bench.race(runs=1, warm_up=False, sonde=three_phases(prefix))
+    bench.compare(f"Worst error of three 1 s phases, {way}", race, ERROR, at_most(5))
+
+
+def measure_crowds(bench: Bench, way: str, prefix: list[str]) -> None:
     crowds: dict[str, list[Word]] = {
         "1,000 threads": [built("tests/programs/shares.c"), "0.003", "1000"],
         "10,000 processes": ["bash", "-c", "for i in {1..10000}; do /bin/true; done"],
     }
-    for user, prefix in USERS.items():
-        race = bench.race(runs=1, warm_up=False, sonde=three_phases(prefix))
-        bench.compare(f"Worst error of three 1 s phases, {user}", race, ERROR, at_most(5))
-        race = bench.race(sonde=switching(prefix))
-        bench.compare(f"Context switches a second, {user}", race, Figure("rate", NUMBER))
-        bench.compare(
-            "Slowdown with `--blocked` there", race, Figure("slowdown", PERCENT), at_most(10)
-        )
-        for name, job in crowds.items():
-            race = bench.race(runs=3, warm_up=False, sonde=crowd(prefix, job))
-            bench.compare(f"Error in the CPU time of {name}, {user}", race, ERROR, at_most(5))
-            bench.compare("Peak memory there", race, MEMORY)
+    for name, job in crowds.items():
+        race = bench.race(runs=1, warm_up=False, sonde=crowd(prefix, job))
+        bench.compare(f"Error in the CPU time of {name}, {way}", race, ERROR, at_most(5))
+        bench.compare("Shown as `[unsampled]` there", race, Figure("unsampled", PERCENT))
+        bench.compare("Peak memory there", race, MEMORY)
+
+
+def run(bench: Bench) -> None:
+    ways: dict[str, list[str]] = {
+        "root": [],
+        "ordinary user": UNPRIVILEGED,
+        "perf events denied": [*UNPRIVILEGED, built("tests/programs/deny_perf.c")],
+    }
+    ping_pong = PingPong()
+    for way, prefix in ways.items():
+        race = bench.race(warm_up=False, sonde=ping_pong.slowdown(prefix))
+        bench.compare(f"Context switches a second, {way}", race, Figure("rate", NUMBER))
+        bench.compare("Slowdown there without `--blocked`", race, Figure("plain", PERCENT))
+        bench.compare("Slowdown with it", race, Figure("blocked", PERCENT), at_most(10))
+        measure_known_programs(bench, way, prefix)
+        measure_crowds(bench, way, prefix)
+    for way in "ordinary user", "perf events denied":
+        measure_stacks(bench, way, ways[way])

@@ -25,6 +25,8 @@ from harness import (
 
 PROFILER = Peer("/usr/lib/x86_64-linux-gnu/libprofiler.so.0", apt="google-perftools")
 SQLITE = Peer("sqlite3", apt="sqlite3")
+# Not a wrapper on the path: gperftools' timer outlives an exec, and kills the next program.
+GXX = Peer("/usr/bin/g++", apt="g++")
 SONDE_SIGNAL = 33
 RATE = 250
 
@@ -87,7 +89,7 @@ def run(bench: Bench) -> None:
     clock = build("bench/handler_clock.c", "handler_clock.so", "-shared", "-fPIC")
     commands = {
         "sqlite3": [os.fspath(SQLITE), ":memory:", f".read {workload('tables.sql')}"],
-        "g++": ["g++", "-O2", "-c", str(workload("templates.cc")), "-o", os.devnull],
+        "g++": [os.fspath(GXX), "-O2", "-c", str(workload("templates.cc")), "-o", os.devnull],
         "python3": ["/usr/bin/python3", str(workload("json_churn.py"))],
     }
     for name, command in commands.items():
