@@ -81,8 +81,51 @@ def test_real_runs_differ_where_the_work_did(sonde, compiled):
 def test_a_slower_machine_is_not_a_change(sonde, write):
     files = write("a", STEADY), write("b", scaled(1.09))
     assert not diff(sonde, *files)["changed"]
-    assert "No change beyond noise" in sonde("diff", *files, "--fail-above", 0).stdout
-    sonde("diff", *files, "--fail-above", 0, "--drift", 2, status=1)
+    assert "Most functions changed alike, by +9%" in sonde("diff", *files).stdout
+    sonde("diff", *files, "--fail-above", 0, "--drift", 10)
+
+
+def test_an_even_slowdown_fails_the_check(sonde, write):
+    files = write("a", STEADY), write("b", scaled(1.15))
+    sonde("diff", *files, "--fail-above", 5, status=1)
+    sonde("diff", *files, "--fail-above", 16)
+
+
+@pytest.fixture
+def folder(write, tmp_path):
+    def of_runs(name, *runs):
+        (tmp_path / name).mkdir()
+        for number, stacks in enumerate(runs):
+            write(f"{name}/{number}", stacks)
+        (tmp_path / name / "0.html").write_text("<!doctype html>")
+        return name
+
+    return of_runs
+
+
+def test_repeated_runs_show_how_steady_the_machine_is(sonde, folder):
+    def growth(name, speeds):
+        runs = [[scaled(speed * factor) for speed in speeds] for factor in (1, 1.12)]
+        return diff(sonde, folder(f"{name}1", *runs[0]), folder(f"{name}2", *runs[1]))["total"]
+
+    assert growth("steady", [1, 1.01, 0.99])["verdict"] == "grew"
+    assert growth("busy", [1, 1.3, 0.8])["verdict"] == "same"
+
+
+def test_repeated_runs_show_which_function_is_unsteady(sonde, folder):
+    def runs(checks, write):
+        return [{**STEADY, "main;check": check, "main;emit;write": write} for check in checks]
+
+    sides = folder("a", *runs([3000, 9000, 6000], 4000)), folder("b", *runs([6000, 12000], 4800))
+    difference = diff(sonde, *sides)
+    first = difference["functions"][0]
+    assert (first["name"], first["verdict"]) == ("write", "grew")
+    assert (first["self"]["before"], first["self"]["after"]) == (8000, 9600)
+    assert verdicts(difference)["check"] == "same"
+    assert "Before a, 3 runs" in sonde("diff", *sides).stdout
+    assert verdicts(diff(sonde, "a", "b/1"))["check"] == "same"
+    assert "is the input" in sonde("diff", *sides, "-o", "a/1", status=1).stderr
+    assert "holds no profiles" in sonde("diff", "a", folder("none"), status=1).stderr
 
 
 def test_a_change_of_everything_is_one(sonde, write):

@@ -11,21 +11,21 @@
 
 // The chances of a false alarm. They leave some of the promised 5 % for where the model is wrong.
 #define CHANCE_FOR_TOTAL 0.005
-#define CHANCE_FOR_SELF_COSTS 0.02
+#define CHANCE_FOR_SELF_COSTS 0.03
 #define CHANCE_FOR_TOTAL_COSTS 0.01
 
-#define MAX_ROUNDS 8
 // When a function and its caller changed alike, the function comes first.
 #define DISCOUNT_FOR_TOTALS 0.9
+// What drift explains still orders the changes that have nothing else to show.
+#define DISCOUNT_FOR_DRIFT 0.1
 // That `main` grew says no more than that the total did.
 #define NEARLY_ALL 0.95
+#define SURE_DEVIATIONS 3
 
 struct judge {
     struct difference *difference;
     struct noise noise;
     double self_sizes, total_sizes;
-    struct pair steady; // the program without the functions whose own cost changed
-    bool has_unsteady;
 };
 
 void difference_deinit(struct difference *difference)
@@ -47,76 +47,51 @@ enum verdict change_verdict(struct change change)
                                           : VERDICT_SHRANK;
 }
 
-static double size_of(struct change change)
+static void settle(struct change *change, double noise)
 {
-    return fabs(change.before) + fabs(change.after);
-}
-
-static struct pair without(struct pair whole, struct change part)
-{
-    return (struct pair){whole.before - part.before, whole.after - part.after};
-}
-
-// Returns its importance. Of two equal changes, that of the smaller cost says more about the cause.
-static double test(const struct judge *judge, struct change *change, struct pair rest,
-                   double chance, bool is_kernel)
-{
-    struct pair part = {change->before, change->after};
-    double slack = is_kernel ? judge->noise.kernel_slack : 0;
-    change->noise = slack + noise_margin(&judge->noise, part, rest, chance);
+    change->noise = noise;
     // Scaling may round.
-    change->is_real = fabs(part.after - part.before) > change->noise + 1e-15 * size_of(*change);
-    double net = noise_net_change(&judge->noise, part, rest) - slack;
-    return net > 0 && size_of(*change) ? net * sqrt(net / size_of(*change)) : 0;
+    change->is_real = fabs(change->after - change->before) > noise + 1e-15 * change_size(*change);
 }
 
-static void test_self(const struct judge *judge, struct function_change *function)
+// Returns its importance. Of two equal real changes, that of the smaller cost says more about the
+// cause. One within noise counts for more the nearer it is to being real.
+static double test(const struct judge *judge, struct change *change, double chance, bool is_kernel)
 {
-    struct pair rest = without(judge->steady, function->self);
-    double chance = CHANCE_FOR_SELF_COSTS * size_of(function->self) / judge->self_sizes;
-    function->importance = test(judge, &function->self, rest, chance, function->is_kernel);
+    double slack = is_kernel ? judge->noise.kernel_slack : 0;
+    settle(change, slack + noise_margin(&judge->noise, *change, chance));
+    double explained = slack + noise_by_drift(&judge->noise, *change);
+    double amount = fabs(change->after - change->before), net = fmax(0, amount - explained);
+    if (!amount)
+        return 0;
+    if (change->is_real)
+        return net * sqrt(net / change_size(*change));
+    net = fmax(net, DISCOUNT_FOR_DRIFT * amount);
+    return net * net / fmax(net, change->noise - explained);
 }
 
-// A function that changed would bend the yardstick for the others. So the clearest changes are
-// taken out of it, and the rest are judged again.
-static void test_self_costs(struct judge *judge)
+static bool is_nearly_all(const struct difference *difference, struct change change)
 {
-    struct difference *difference = judge->difference;
-    AUTO_FREE bool *changed = NEW_ARRAY(bool, difference->functions.count);
-    for (int round = 1;; round++) {
-        double clearest = 0;
-        for (size_t i = 0; i < difference->functions.count; i++) {
-            struct function_change *function = &difference->functions.items[i];
-            if (changed[i])
-                continue;
-            test_self(judge, function);
-            if (function->self.is_real)
-                clearest = fmax(clearest, function->importance);
-        }
-        if (!clearest || round == MAX_ROUNDS || difference->is_exact)
-            return;
-        for (size_t i = 0; i < difference->functions.count; i++) {
-            struct function_change *function = &difference->functions.items[i];
-            if (!changed[i] && function->self.is_real && function->importance >= 0.75 * clearest) {
-                judge->has_unsteady = changed[i] = true;
-                judge->steady = without(judge->steady, function->self);
-            }
-        }
-    }
+    return change_size(change) > NEARLY_ALL * change_size(difference->total);
 }
 
-static void test_total_cost(const struct judge *judge, struct function_change *function)
+static void test_function(const struct judge *judge, struct function_change *function)
 {
     struct change *self = &function->self, *total = &function->total;
+    double chance = CHANCE_FOR_SELF_COSTS * change_size(*self) / judge->self_sizes;
+    function->importance = test(judge, self, chance, function->is_kernel);
     if (self->before == total->before && self->after == total->after) {
         *total = *self;
         return;
     }
-    struct pair rest = judge->has_unsteady ? judge->steady : without(judge->steady, *total);
-    double chance = CHANCE_FOR_TOTAL_COSTS * size_of(*total) / judge->total_sizes;
-    double importance = DISCOUNT_FOR_TOTALS * test(judge, total, rest, chance, function->is_kernel);
-    if (size_of(*total) > NEARLY_ALL * size_of(judge->difference->total))
+    chance = CHANCE_FOR_TOTAL_COSTS * change_size(*total) / judge->total_sizes;
+    double importance = DISCOUNT_FOR_TOTALS * test(judge, total, chance, function->is_kernel);
+    if (!total->is_real) // or a chain of callers would fill the list
+        importance *= fmax(0, 1 - change_size(*total) / judge->noise.whole_size);
+    if (is_nearly_all(judge->difference, *total)) {
+        settle(total, fmax(total->noise, noise_margin_of_whole(&judge->noise, *total, chance)));
         importance = 0;
+    }
     function->total_tells_more =
         total->is_real == self->is_real ? importance > function->importance : total->is_real;
     if (function->total_tells_more)
@@ -141,7 +116,8 @@ static double real_change(struct change change)
 static void test_whole(struct judge *judge)
 {
     struct difference *difference = judge->difference;
-    test(judge, &difference->total, (struct pair){0}, CHANCE_FOR_TOTAL, false);
+    settle(&difference->total,
+           noise_margin_of_whole(&judge->noise, difference->total, CHANCE_FOR_TOTAL));
     double of_self_costs = 0, of_a_total = 0;
     FOR_EACH (function, &difference->functions) {
         of_self_costs += real_change(function->self);
@@ -178,29 +154,39 @@ void difference_init(struct difference *difference, const struct study *before,
 {
     double earlier = metric_real(before->profile, before->metric, before->total);
     double later = metric_real(after->profile, after->metric, after->total);
-    bool scales = options.normalises && earlier;
+    size_t runs_before = MAX(options.runs_before.count, 1);
+    size_t runs_after = MAX(options.runs_after.count, 1);
+    bool by_shares = options.normalises && earlier;
+    double scale = by_shares ? later / earlier : (double)runs_after / (double)runs_before;
     *difference = (struct difference){.before = before,
                                       .after = after,
-                                      .scale = scales ? later / earlier : 1,
-                                      .total = {scales ? later : earlier, later}};
-    pairing_add_functions(difference);
+                                      .runs_before = runs_before,
+                                      .runs_after = runs_after,
+                                      .scale = scale,
+                                      .by_shares = by_shares,
+                                      .total = {by_shares ? later : scale * earlier, later}};
+    pairing_add_functions(difference, options);
 
     struct judge judge = {difference, noise_estimate(difference, options)};
-    judge.steady = judge.noise.whole;
+    if (fabs(judge.noise.common) > SURE_DEVIATIONS * judge.noise.common_error)
+        difference->common = judge.noise.common;
     difference->drift = judge.noise.drift;
-    difference->is_exact = !judge.noise.sample && !judge.noise.drift;
+    difference->is_exact = !judge.noise.sample && !judge.noise.scatter && !judge.noise.degrees;
     FOR_EACH (function, &difference->functions) {
-        judge.self_sizes += size_of(function->self);
-        judge.total_sizes += size_of(function->total);
+        judge.self_sizes += change_size(function->self);
+        judge.total_sizes += change_size(function->total);
     }
-    test_self_costs(&judge);
     FOR_EACH (function, &difference->functions) {
-        test_total_cost(&judge, function);
+        test_function(&judge, function);
         accept_if_explained(&function->total, real_change(function->self));
+    }
+    test_whole(&judge);
+    FOR_EACH (function, &difference->functions) {
+        if (is_nearly_all(difference, function->total))
+            accept_if_explained(&function->total, real_change(difference->total));
         function->verdict = verdict_on(function);
         difference->real_count += function->verdict != VERDICT_NOISE;
     }
-    test_whole(&judge);
     vector_sort(&difference->functions, most_important_first);
 }
 

@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+// However unsteady the machine, a cost that grew fivefold is reported: 4 is 2/3 of 1 + 5.
+#define MOST_BY_MACHINE (2.0 / 3)
+// With few runs, the t of a smaller chance is huge. A change must pass the model's test as well,
+// which has the full chance.
+#define LEAST_CHANCE_FOR_SPREAD 0.002
+
 // How many standard deviations a normal variable exceeds, either way, with that chance.
 static double deviations_for(double chance)
 {
@@ -14,53 +20,67 @@ static double deviations_for(double chance)
     return z;
 }
 
-static double sampling_variance(const struct noise *noise, struct pair part)
+// Student's t, by Wallace's approximation.
+double noise_spread_deviations(const struct noise *noise, double chance)
 {
-    return noise->sample * pair_size(part);
+    double n = noise->degrees, z = deviations_for(chance) * (8 * n + 3) / (8 * n + 1);
+    return n ? sqrt(n * expm1(z * z / n)) : 0;
 }
 
-static double scatter_variance(const struct noise *noise, struct pair part)
+static double sampling_variance(const struct noise *noise, struct change part)
 {
-    return pow(noise->scatter * pair_size(part) / 2, 2);
-}
-
-static double variance_alone(const struct noise *noise, struct pair part)
-{
-    double others = fmax(0, 1 - pair_size(part) / pair_size(noise->whole));
-    double sampling = sampling_variance(noise, part);
+    double variance = noise->sample * change_size(part);
+    double others = fmax(0, 1 - change_size(part) / noise->whole_size);
     // A thread's last period is cut short, whatever the pace.
-    if (noise->is_paced)
-        sampling = fmin(sampling, sampling * others + (2 + noise->threads) * pow(noise->sample, 2));
-    return sampling + scatter_variance(noise, part) * others;
+    double paced = variance * others + (2 + noise->threads) * pow(noise->sample, 2);
+    return noise->is_paced ? fmin(variance, paced) : variance;
 }
 
-static bool is_a_yardstick(struct pair rest)
+static double lesser_cost(struct change part)
 {
-    return rest.before > 0 && rest.after > 0;
+    return fmin(fabs(part.before), fabs(part.after));
 }
 
-double noise_margin(const struct noise *noise, struct pair part, struct pair rest, double chance)
+double noise_by_drift(const struct noise *noise, struct change part)
 {
-    if (!pair_size(part) || (!noise->sample && !noise->drift))
+    double common = part.after > part.before ? noise->common : -noise->common;
+    return fmax(0, fmin(common, noise->drift)) * lesser_cost(part);
+}
+
+// `variance` is what the machine adds to that of sampling.
+static double modelled(const struct noise *noise, struct change part, double variance,
+                       double chance)
+{
+    double z = deviations_for(chance), most = MOST_BY_MACHINE * change_size(part) / z;
+    double by_machine = fmin(variance + pow(part.wobble, 2), most * most);
+    double by_layout = part.before && part.after ? pow(noise->layout, 2) : 0;
+    return z * sqrt(sampling_variance(noise, part) + by_machine + by_layout);
+}
+
+static double measured(const struct noise *noise, struct change part, double chance)
+{
+    return noise_spread_deviations(noise, fmax(chance, LEAST_CHANCE_FOR_SPREAD)) * part.spread;
+}
+
+double noise_margin(const struct noise *noise, struct change part, double chance)
+{
+    if (!change_size(part))
         return 0;
-    double z = deviations_for(chance);
-    double with_no_drift = z * sqrt(variance_alone(noise, part));
+    double mean = change_size(part) / 2, scatter = pow(noise->scatter * mean, 2);
+    double others = fmax(0, 1 - change_size(part) / noise->whole_size);
     double with_any_drift =
-        with_no_drift + noise->drift * fmin(fabs(part.before), fabs(part.after));
-    if (!is_a_yardstick(rest))
-        return with_any_drift;
-    double seen_drift = (rest.after / rest.before - 1) * part.before;
-    double variance = sampling_variance(noise, part) * (1 + pair_size(part) / pair_size(rest)) +
-                      scatter_variance(noise, part);
+        noise->drift * lesser_cost(part) + modelled(noise, part, scatter * others, chance);
     double with_seen_drift =
-        (part.after > part.before ? seen_drift : -seen_drift) + z * sqrt(variance);
-    return fmax(with_no_drift, fmin(with_any_drift, with_seen_drift));
+        noise_by_drift(noise, part) +
+        modelled(noise, part, scatter + pow(noise->common_error * mean, 2), chance);
+    return fmax(fmin(with_any_drift, with_seen_drift),
+                noise_by_drift(noise, part) + measured(noise, part, chance));
 }
 
-double noise_net_change(const struct noise *noise, struct pair part, struct pair rest)
+double noise_margin_of_whole(const struct noise *noise, struct change whole, double chance)
 {
-    double ratio = is_a_yardstick(rest) ? rest.after / rest.before : 1;
-    ratio = fmax(1 / (1 + noise->drift), fmin(ratio, 1 + noise->drift));
-    double change = part.after - part.before, drift = (ratio - 1) * part.before;
-    return fmax(0, fabs(change) - fmax(0, change > 0 ? drift : -drift));
+    if (!change_size(whole))
+        return 0;
+    return fmax(noise->drift * lesser_cost(whole) + modelled(noise, whole, 0, chance),
+                measured(noise, whole, chance));
 }

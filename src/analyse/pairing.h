@@ -8,4 +8,4 @@
 #include "analyse/difference.h"
 
 // Adds the difference's `functions`, with their names and costs.
-void pairing_add_functions(struct difference *difference);
+void pairing_add_functions(struct difference *difference, struct difference_options options);

@@ -2,7 +2,7 @@
 
 #include "analyse/names.h"
 #include "base/text.h"
-#include "cli/reading.h"
+#include "cli/diff_sides.h"
 #include "formats/folded.h"
 #include "present/difference.h"
 #include "present/page/page.h"
@@ -27,7 +27,7 @@ static const struct command_option options[] = {
     {"function", 'f', "PATTERN", OPTION_TEXT, FIELD(function),
      "list only the functions that match, and apply --fail-above to each"},
     {"drift", 0, "PERCENT", OPTION_REAL, FIELD(drift),
-     "how much the machine's speed may differ between runs (default: 10 to 30)"},
+     "how much the machine's speed may differ between runs (default: estimated)"},
     {"normalize", 'n', NULL, OPTION_FLAG, FIELD(normalises),
      "compare shares, for runs of different lengths"},
     {"all", 0, NULL, OPTION_FLAG, FIELD(all), "list the changes within noise too"},
@@ -38,22 +38,12 @@ static const struct command_option options[] = {
     {0},
 };
 
-struct side {
-    struct reading reading;
-    struct study study;
-};
-
-static void side_deinit(struct side *side)
-{
-    study_deinit(&side->study);
-    reading_deinit(&side->reading);
-}
-
 static struct error *check_usage(const struct settings *settings, struct invocation *invocation,
                                  double *limit)
 {
     if (invocation->operand_count != 2 || settings->reading.input)
-        return error_create("diff takes two files, the earlier one first: sonde diff BEFORE AFTER");
+        return error_create(
+            "diff takes two files or folders, the earlier first: sonde diff BEFORE AFTER");
     if (strcmp(invocation->operands[0], "-") == 0 && strcmp(invocation->operands[1], "-") == 0)
         return error_create("only one of the files can be standard input");
     if (settings->drift < 0)
@@ -67,51 +57,6 @@ static struct error *check_usage(const struct settings *settings, struct invocat
     if (settings->normalises && !settings->function)
         return error_create("with --normalize the total cannot grow, so --fail-above needs "
                             "--function");
-    return NULL;
-}
-
-// The earlier profile's default if both have it, else the later one's, else any that both have.
-static const char *common_metric(const struct profile *before, const struct profile *after)
-{
-    const char *first = metric_name(before, profile_default_metric(before));
-    const char *second = metric_name(after, profile_default_metric(after));
-    if (profile_find_metric(after, first))
-        return first;
-    if (profile_find_metric(before, second))
-        return second;
-    for (metric_id metric = 1; metric < before->metrics.count; metric++)
-        if (profile_find_metric(after, metric_name(before, metric)))
-            return metric_name(before, metric);
-    return NULL;
-}
-
-static struct error *study_side(struct side *side, const struct reading_options *reading)
-{
-    side->reading.selection.idle_apart = true;
-    side->reading.selection.waits_end_in_user_code = true;
-    TRY(reading_select(&side->reading, reading));
-    TRY(error_wrap(study_init(&side->study, side->reading.profile, &side->reading.selection), "%s",
-                   side->reading.name));
-    // A sum of 0 is a fair result, as for leaks; a profile with no samples at all is not.
-    return side->study.weights.rows.count ? NULL
-                                          : reading_check(&side->reading, &side->study.weights);
-}
-
-static struct error *open_sides(struct side *before, struct side *after,
-                                struct reading_options reading, char *const *paths)
-{
-    TRY(reading_open_output(&after->reading, reading.output, (const char *const *)paths));
-    TRY(reading_load(&before->reading, &reading, paths[0]));
-    TRY(reading_load(&after->reading, &reading, paths[1]));
-    const struct profile *earlier = before->reading.profile, *later = after->reading.profile;
-    if (!reading.metric && !(reading.metric = common_metric(earlier, later)))
-        return error_create("%s and %s have no metric in common", paths[0], paths[1]);
-    TRY(study_side(before, &reading));
-    TRY(study_side(after, &reading));
-    if (earlier->metrics.items[before->study.metric].unit !=
-        later->metrics.items[after->study.metric].unit)
-        return error_create("%s and %s have different units for '%s'", paths[0], paths[1],
-                            reading.metric);
     return NULL;
 }
 
@@ -162,7 +107,8 @@ static bool fails(const struct difference *difference, const char *name, struct 
     if (change.is_real)
         say("%s grew by more than %g%%: from %s", name, 100 * limit, buffer_string(&text));
     else
-        say("%s went from %s, which may be noise; see --drift", name, buffer_string(&text));
+        say("%s went from %s, which may be noise; folders of several runs would tell", name,
+            buffer_string(&text));
     return change.is_real;
 }
 
@@ -188,12 +134,16 @@ static struct error *run(struct invocation *invocation)
     }
     CLEANUP(side_deinit) struct side before = {0};
     CLEANUP(side_deinit) struct side after = {0};
-    TRY(open_sides(&before, &after, settings->reading, invocation->operands));
+    TRY(sides_open(&before, &after, settings->reading, invocation->operands));
     CLEANUP(difference_deinit) struct difference difference = {0};
     difference_init(&difference, &before.study, &after.study,
-                    (struct difference_options){isnan(settings->drift) ? DIFFERENCE_DEFAULT_DRIFT
-                                                                       : settings->drift / 100,
-                                                settings->normalises});
+                    (struct difference_options){.runs_before = before.studies,
+                                                .runs_after = after.studies,
+                                                .has_drift = !isnan(settings->drift),
+                                                .drift = settings->drift / 100,
+                                                .has_tolerance = settings->fail_above,
+                                                .tolerance = limit,
+                                                .normalises = settings->normalises});
     if (settings->function)
         TRY(difference_keep(&difference, settings->function));
     TRY(write_view(settings, &before, &after, &difference));
@@ -209,7 +159,8 @@ const struct command diff_command = {
     .description =
         "Lists the functions that grew, shrank, appeared or vanished by more than noise, the "
         "likeliest cause first. Noise is what sampling and a machine's uneven speed explain; "
-        "counted metrics have none.\n\n"
+        "counted metrics have none. BEFORE and AFTER may be folders of repeated runs, whose spread "
+        "then shows the noise.\n\n"
         "With -o FILE.svg it draws a differential flame graph, and with -o FILE.html it writes the "
         "web page.",
     .max_operands = 2,
@@ -222,7 +173,7 @@ const struct command diff_command = {
         (const struct example[]){
             {"sonde diff old.sonde new.sonde", "what changed"},
             {"sonde diff old.sonde new.sonde -o diff.svg", "the same as a flame graph"},
-            {"sonde diff old.sonde new.sonde --fail-above 5", "a check for CI"},
+            {"sonde diff old/ new/ --fail-above 5", "a check for CI, on several runs of each"},
             {"sonde diff old.sonde new.sonde --fail-above 10 --function parse",
              "the same for one function and what it calls"},
             {0},

@@ -27,6 +27,8 @@ void difference_add_json(struct json *json, const struct difference *difference,
     json_bool(json, "exact", difference->is_exact);
     json_real(json, "drift", difference->drift);
     json_real(json, "scale", difference->scale);
+    json_real(json, "runs_before", (double)difference->runs_before);
+    json_real(json, "runs_after", (double)difference->runs_after);
     write_side(json, "before", difference->before);
     write_side(json, "after", difference->after);
     write_change(json, "total", difference->total);

@@ -8,6 +8,7 @@
 
 // When nothing is real, the largest changes are still of interest.
 #define ROWS_WITHIN_NOISE 5
+#define COMMON_CHANGE_OF_NOTE 0.05
 
 static void add_value(struct buffer *into, const struct difference *difference, double value)
 {
@@ -45,10 +46,12 @@ static enum style style_of(struct change change)
 }
 
 static void write_side(struct output *output, const char *label, const char *name,
-                       const struct study *study)
+                       const struct study *study, size_t runs)
 {
+    AUTO_FREE char *count = runs > 1 ? string_format(", %zu runs", runs) : string_copy("");
     const char *command = profile_get_text(study->profile, PROPERTY_COMMAND);
-    terminal_line(output, STYLE_STRONG, "%s %s%s%s", label, name, *command ? ": " : "", command);
+    terminal_line(output, STYLE_STRONG, "%s %s%s%s%s", label, name, count, *command ? ": " : "",
+                  command);
     heading_write_shares(output, study);
 }
 
@@ -57,7 +60,7 @@ static void write_verdict(struct output *output, const struct difference *differ
     const struct study *after = difference->after;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     buffer_format(&text, "Total %s", metric_name(after->profile, after->metric));
-    if (difference->scale != 1) {
+    if (difference->by_shares) {
         buffer_format(&text, ": the earlier costs are multiplied by %.3g, to compare shares",
                       difference->scale);
     } else {
@@ -66,8 +69,9 @@ static void write_verdict(struct output *output, const struct difference *differ
                       : difference->is_exact    ? "is the same"
                                                 : "is within noise");
         difference_describe(&text, difference, difference->total);
-        if (difference->drift)
-            buffer_format(&text, ", with --drift %.0f", 100 * difference->drift);
+        if (difference->scale != 1)
+            buffer_format(&text, ", for %zu run%s of each", difference->runs_after,
+                          difference->runs_after == 1 ? "" : "s");
     }
     buffer_add_byte(&output->text, '\n');
     terminal_line(output, difference->total.is_real ? style_of(difference->total) : STYLE_PLAIN,
@@ -83,15 +87,20 @@ static void write_verdict(struct output *output, const struct difference *differ
                       beyond);
 }
 
-// No function stands out, though the total changed.
-static void write_if_uniform(struct output *output, const struct difference *difference)
+static void write_advice(struct output *output, const struct difference *difference)
 {
-    if (difference->total.is_real && !difference->is_exact &&
-        (!difference->real_count || !difference->functions.items[0].importance))
-        terminal_paragraph(
-            output, STYLE_DOUBTFUL, "",
-            "All of the program changed alike: it had another amount of work, or the "
-            "machine ran at another speed. --normalize compares shares.");
+    bool is_repeated = difference->runs_before + difference->runs_after > 2;
+    double common = difference->common;
+    if (fabs(common) >= COMMON_CHANGE_OF_NOTE && !difference->by_shares) {
+        AUTO_FREE char *text = string_format(
+            "Most functions changed alike, by %+.0f%%: there was another amount of work, or the "
+            "machine ran at another speed.%s",
+            100 * (common > 0 ? common : 1 / (1 - common) - 1),
+            is_repeated ? "" : " Folders of several runs each would tell which.");
+        terminal_paragraph(output, STYLE_DOUBTFUL, "", text);
+    } else if (!difference->real_count && !difference->is_exact && !is_repeated) {
+        terminal_line(output, STYLE_FAINT, "Folders of several runs each show smaller changes.");
+    }
 }
 
 static void add_amount(struct sheet *sheet, const struct difference *difference, double value,
@@ -155,10 +164,9 @@ static void write_functions(struct output *output, const struct difference *diff
 void difference_write_text(struct output *output, const struct difference *difference,
                            const struct difference_view *view)
 {
-    write_side(output, "Before", view->before_name, difference->before);
-    write_side(output, "After ", view->after_name, difference->after);
+    write_side(output, "Before", view->before_name, difference->before, difference->runs_before);
+    write_side(output, "After ", view->after_name, difference->after, difference->runs_after);
     write_verdict(output, difference);
-    if (!view->shows_noise)
-        write_if_uniform(output, difference);
+    write_advice(output, difference);
     write_functions(output, difference, view);
 }

@@ -90,8 +90,7 @@ static unsigned count_reports(struct program program)
         simulate(&before, earlier, &seed);
         simulate(&after, program, &seed);
         CLEANUP(difference_deinit) struct difference difference = {0};
-        difference_init(&difference, &before.study, &after.study,
-                        (struct difference_options){DIFFERENCE_DEFAULT_DRIFT});
+        difference_init(&difference, &before.study, &after.study, (struct difference_options){0});
         const struct function_change *first = difference.functions.items;
         count += program.slowed ? first->verdict == VERDICT_GREW && strcmp(first->name, name) == 0
                                 : difference.real_count || difference.total.is_real;
@@ -132,6 +131,42 @@ static void a_slower_function_is_named_first(void **state)
         assert_in_range(count_reports(programs[i]), 90, 100);
 }
 
+// Five functions take turns. The last takes `slowness` times as long; if it wavers,
+// that is the mean of spells that are half as slow again and half as slow.
+static void run_in_rounds(struct run *run, double slowness, bool wavers, uint64_t *seed)
+{
+    struct profile *profile = run->profile = profile_create();
+    struct weight weight = {run->selection.metric = profile_metric(profile, "samples")};
+    for (uint64_t turn = 0; turn < 640 * 5; turn++) {
+        double spell = !wavers ? 1 : turn / 400 % 2 ? 1.5 : 0.5;
+        weight.value = poisson(seed, turn % 5 == 4 ? 10 * slowness * spell : 10);
+        profile_add(profile, &(struct fact){.time = turn + 1,
+                                            .stack = call(profile, 0, "f", turn % 5),
+                                            .weights = &weight,
+                                            .weight_count = 1});
+    }
+    assert_ok(study_init(&run->study, profile, &run->selection));
+}
+
+static bool is_reported(double slowness, bool wavers)
+{
+    uint64_t seed = 3;
+    CLEANUP(run_deinit) struct run before = {0};
+    CLEANUP(run_deinit) struct run after = {0};
+    run_in_rounds(&before, 1, wavers, &seed);
+    run_in_rounds(&after, slowness, wavers, &seed);
+    CLEANUP(difference_deinit) struct difference difference = {0};
+    difference_init(&difference, &before.study, &after.study, (struct difference_options){0});
+    return difference.real_count;
+}
+
+static void a_function_that_wavers_within_a_run_may_differ_between_runs(void **state)
+{
+    assert_true(is_reported(1.2, false));
+    assert_false(is_reported(2, true));
+    assert_true(is_reported(6, true));
+}
+
 // Two pieces of unnamed code, one of which calls the other.
 static void run_stripped(struct run *run, const char *build, uint64_t address)
 {
@@ -169,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_same_program_seldom_differs),
         cmocka_unit_test(a_slower_function_is_named_first),
+        cmocka_unit_test(a_function_that_wavers_within_a_run_may_differ_between_runs),
         cmocka_unit_test(addresses_pair_only_within_a_build),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
