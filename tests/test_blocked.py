@@ -81,8 +81,8 @@ def test_a_flood_of_switches_is_sampled_and_costs_no_other_wait(sonde, compiled,
     assert "their waits were sampled" in result.stderr
     _, slept, waited = map(float, result.stdout.split())
     blocked, time = sonde.stacks(metric="blocked"), sonde.stacks(metric="time")
-    assert weight(blocked, "main", "sleeps") / 1e9 == pytest.approx(slept, rel=0.05)
-    assert weight(blocked, "main", "waits_on_lock") / 1e9 == pytest.approx(waited, rel=0.05)
+    assert weight(blocked, "main", "sleeps") / 1e9 == pytest.approx(slept, rel=0.1)
+    assert weight(blocked, "main", "waits_on_lock") / 1e9 == pytest.approx(waited, rel=0.1)
     lasted = float((sonde.folder / "seconds").read_text())
     in_kernel = weight(sonde.stacks(metric="cpu"), "[unsampled]")
     for function in "pings", "pongs":

@@ -11,8 +11,8 @@ struct member {
     stack_id last_sample;
     uint64_t maps_read_at, maps_cost;
     bool has_known_maps; // as perf events report them
-    bool is_halting; // at sonde's request
-    int64_t halts;   // so far
+    bool is_halting;     // at sonde's request
+    int64_t halts;       // so far
 
     // For sleeps.c.
     bool is_asleep;

@@ -33,6 +33,7 @@ void roster_init(struct roster *roster, struct sampling *sampling, struct roster
                          "this kernel keeps no /proc/PID/schedstat, so the time off the "
                          "CPU is missing",
                          "use a kernel built with CONFIG_SCHED_INFO");
+    roster->own_off_cpu.is_polled = true;
     roster->samples = profile_metric(profile, "samples");
     roster->cpu = profile_metric(profile, "cpu");
     profile_set_text(profile, PROPERTY_DEFAULT_METRIC, "cpu");
@@ -62,7 +63,7 @@ static void drop_member(struct roster *roster, pid_t tid, uint64_t time)
 {
     AUTO_FREE struct member *member = id_map_remove(&roster->members, tid);
     if (member && roster->off_cpu)
-        sleeps_end(roster->off_cpu, member, time);
+        off_cpu_forget(roster->off_cpu, tid, time);
 }
 
 struct member *roster_add(struct roster *roster, struct thread *thread, uint64_t start)

@@ -1,6 +1,6 @@
-// The threads that a sampler follows where the kernel does not report on them, and what it stores of them.
-// The sampler brings their samples; the roster looks at them through /proc, to find their time
-// off the CPU and to notice their ends.
+// The threads that a sampler follows where the kernel does not report on them, and what it stores
+// of them. The sampler brings their samples; the roster looks at them through /proc, to find their
+// time off the CPU and to notice their ends.
 #pragma once
 
 #include "collect/polling/member.h"

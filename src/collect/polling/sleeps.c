@@ -130,9 +130,3 @@ void sleeps_look(struct off_cpu *off_cpu, struct member *member, struct thread *
         fall_asleep(off_cpu, member, thread, stack, now);
     member->last_awake = now;
 }
-
-void sleeps_end(struct off_cpu *off_cpu, struct member *member, uint64_t time)
-{
-    off_cpu_return(off_cpu, member->tid, time);
-    off_cpu_forget(off_cpu, member->tid, time);
-}

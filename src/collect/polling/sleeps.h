@@ -13,5 +13,3 @@ void sleeps_begin(struct member *member, uint64_t start);
 // For a look that found `latest`, before the member is brought up to date.
 void sleeps_look(struct off_cpu *off_cpu, struct member *member, struct thread *thread,
                  struct schedule latest, uint64_t now);
-// The thread ends, or is no longer followed.
-void sleeps_end(struct off_cpu *off_cpu, struct member *member, uint64_t time);

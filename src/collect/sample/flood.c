@@ -24,12 +24,13 @@ static struct tide read_tide(const struct flood *flood, uint64_t now)
 {
     const struct sampling *sampling = flood->channels->sampling;
     return (struct tide){now, sampling->cpu_time + sampling->paused_cpu_time,
-                         flood->is_on ? flood->roster.turns : flood->off_cpu->absence_count};
+                         flood->off_cpu->is_polled ? flood->roster.turns
+                                                   : flood->off_cpu->absence_count};
 }
 
 static void begin(struct flood *flood)
 {
-    flood->is_on = true;
+    flood->off_cpu->is_polled = true;
     channels_report_switches(flood->channels, false);
     profile_add_note(flood->channels->sampling->machine->profile,
                      "at times the threads switched so often that their waits were sampled, with "
@@ -40,7 +41,6 @@ static void begin(struct flood *flood)
 static void end(struct flood *flood)
 {
     struct machine *machine = flood->channels->sampling->machine;
-    flood->is_on = false;
     channels_report_switches(flood->channels, true);
     roster_look(&flood->roster, LOOK_INTERVAL);
     ID_MAP_FOR_EACH (entry, &flood->roster.members) {
@@ -49,19 +49,21 @@ static void end(struct flood *flood)
         if (thread && procfs_is_asleep(thread->tid))
             off_cpu_leave(flood->off_cpu, thread, clock_now(), false);
     }
+    flood->off_cpu->is_polled = false;
     flood_deinit(flood);
 }
 
 void flood_decide(struct flood *flood, uint64_t now)
 {
+    bool is_on = flood->off_cpu->is_polled;
     struct tide first = flood->window_start, last = read_tide(flood, now);
-    if (now - first.time < (flood->is_on ? CALM_WINDOW : FLOOD_WINDOW))
+    if (now - first.time < (is_on ? CALM_WINDOW : FLOOD_WINDOW))
         return;
     uint64_t busy = MAX(now - first.time, last.cpu_time - first.cpu_time);
     uint64_t spacing = busy / MAX(last.switches - first.switches, 1);
-    if (flood->is_on && spacing > CALM_SPACING)
+    if (is_on && spacing > CALM_SPACING)
         end(flood);
-    else if (!flood->is_on && spacing < FLOOD_SPACING && schedule_is_kept())
+    else if (!is_on && spacing < FLOOD_SPACING && schedule_is_kept())
         begin(flood);
     flood->window_start = read_tide(flood, now);
 }
@@ -79,6 +81,8 @@ static void add_new_threads(struct flood *flood)
 
 uint64_t flood_look(struct flood *flood, bool met_new_task)
 {
+    if (!flood->off_cpu->is_polled)
+        return UINT64_MAX;
     bool is_first = !flood->roster.sampling;
     if (is_first)
         roster_init_for_sleeps(&flood->roster, flood->channels->sampling, flood->off_cpu);

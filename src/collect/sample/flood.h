@@ -1,7 +1,8 @@
 // Keeps the time off the CPU cheap for programs that switch very often.
 //
-// The kernel's reports of a switch and its wake-up cost the program a microsecond or two. Where that
-// would distort it, they are turned off, and a roster looks at the threads until they calm down.
+// The kernel's reports of a switch and its wake-up cost the program a microsecond or two. Where
+// that would distort it, they are turned off, and a roster looks at the threads until they calm
+// down.
 #pragma once
 
 #include "collect/polling/roster.h"
@@ -10,7 +11,6 @@
 struct flood {
     struct channels *channels;
     struct off_cpu *off_cpu;
-    bool is_on;
     struct roster roster; // from the first look on
     uint64_t next_look;
     struct tide {
@@ -23,5 +23,5 @@ void flood_deinit(struct flood *flood);
 
 // Before the rings are drained: turns the reports off or on again.
 void flood_decide(struct flood *flood, uint64_t now);
-// After that, while it is on. Returns how long the next call may wait.
+// After that. Returns how long the next call may wait.
 uint64_t flood_look(struct flood *flood, bool met_new_task);

@@ -250,6 +250,8 @@ static void settle(struct off_cpu *off_cpu, struct sleeper *sleeper, uint64_t ti
 
 void off_cpu_forget(struct off_cpu *off_cpu, pid_t tid, uint64_t time)
 {
+    if (off_cpu->is_polled)
+        off_cpu_return(off_cpu, tid, time);
     AUTO_FREE struct sleeper *sleeper = id_map_remove(&off_cpu->threads, tid);
     if (sleeper) {
         sleeper->is_absent = false;

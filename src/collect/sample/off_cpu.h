@@ -14,6 +14,7 @@ struct off_cpu {
     struct id_map threads;
     VECTOR(pid_t) to_inspect; // threads that may be asleep with no stack
     uint64_t next_checkpoint, absence_count;
+    bool is_polled; // the events come from looks at the threads, so their last return is missing
 };
 
 // Also makes `cpu` and `blocked` parts of `time`, so it comes before any sample.

@@ -159,8 +159,7 @@ static uint64_t drain(struct sampler *base)
     uint64_t start = clock_now();
     flood_decide(&sampler->flood, start);
     rings_drain(&sampler->rings, perf_stream_take, stream);
-    uint64_t next_look =
-        sampler->flood.is_on ? flood_look(&sampler->flood, stream->met_new_task) : UINT64_MAX;
+    uint64_t next_look = flood_look(&sampler->flood, stream->met_new_task);
     if (stream->loss_time)
         perf_stream_count_losses(stream, stream->loss_time);
     sampler->interval = stream->met_new_task || !sampler->interval

@@ -90,8 +90,8 @@ static uint64_t drain(struct sampler *base)
     uint64_t interval = take_messages(sampler) ? sampler->interval / 2 : sampler->interval * 5 / 4;
     sampler->interval = MIN(MAX(interval, SHORTEST_INTERVAL), LONGEST_INTERVAL);
     if (now >= sampler->next_look)
-        sampler->next_look = now + roster_look(roster, roster->off_cpu ? SLEEP_LOOK_INTERVAL
-                                                                            : END_LOOK_INTERVAL);
+        sampler->next_look =
+            now + roster_look(roster, roster->off_cpu ? SLEEP_LOOK_INTERVAL : END_LOOK_INTERVAL);
     return MIN(sampler->interval, sampler->next_look - now);
 }
 
