@@ -1,9 +1,12 @@
 """Each rule on either side of its threshold, on recordings that are known by construction."""
 
+import json
 import os
 import random
 import re
 import subprocess
+import zlib
+from base64 import b64decode
 
 import pytest
 from support import BUILD, ROOT
@@ -180,6 +183,39 @@ def test_without_waits_the_next_step_records_them(sonde):
     finding = findings(sonde, recording)["sleeping"]
     assert finding["figures"]["idle"] == 9 * SECOND
     assert finding["next"] == "sonde run -- ./app 'a b'"
+
+
+def test_time_with_no_function_makes_a_share_a_lower_bound(sonde):
+    recording = Constructed().spend("waiting", 2, DISK).spend("waiting", 8, "kernel:io_schedule")
+    assert "at least 20.0% of it in load" in findings(sonde, recording)["io-bound"]["evidence"]
+
+
+def test_absurd_figures_still_give_a_report(sonde):
+    generator = random.Random(7)
+    names = re.findall(r'= \{"([a-z/-]+)", UNIT', (ROOT / "src/analyse/system/series.c").read_text())
+    values = [0, 1, -1, 100, 2**62, -(2**62)]
+    seen = set()
+    for _ in range(40):
+        properties = {key: generator.choice(values) for key in ("cpus", "paused")}
+        recording = Constructed(generator.choice([0, 10]), **generator.choice([{}, properties]))
+        for frames in generator.sample([COMPUTE, SYSTEM_CALL, INTERRUPT, LOCK, DISK, SLEEP], 3):
+            metric = generator.choice(["cpu", "waiting", "ready"])
+            recording.spend(metric, generator.choice([-5, 5, 10**9]), frames)
+        for name in names:
+            device = "card" if re.search("disk|gpu", name) else None
+            recording.series(name, *generator.choices(values, k=3), device=device)
+        seen |= set(findings(sonde, recording))
+    assert len(seen) > 5
+
+
+def test_the_page_has_the_same_findings(sonde):
+    split("waiting", DISK, 4).write(sonde.folder / "a b.sonde")
+    sonde("view", "-o", "page.html", "a b.sonde")
+    data = re.search(r'id="profile">([^<]*)', (sonde.folder / "page.html").read_text())[1]
+    packet = zlib.decompress(b64decode(data), -15).decode(errors="replace")
+    on_page, _ = json.JSONDecoder().raw_decode(packet.partition('"findings":')[2])
+    assert len(on_page) == 2
+    assert on_page == sonde.report("a b.sonde")["findings"]
 
 
 def test_a_part_of_a_recording_has_none(sonde):

@@ -212,6 +212,8 @@ def test_series_begin_when_the_target_loads_the_driver(sonde, driver):
         "gpu-throttling": [100],
         "target-gpu-memory": [60000 << 20],
     }
+    first = sonde.report()["findings"][0]
+    assert (first["id"], first["figures"]["gpu"]) == ("gpu-throttled", card)
 
 
 def test_beside_nvidia_smi(sonde):

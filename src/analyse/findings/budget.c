@@ -48,11 +48,12 @@ static struct culprit find_top(const struct budget *budget, unsigned activities,
                                size_t count)
 {
     AUTO_FREE double *sums = sum_by(budget, activities, by_function, count);
+    double whole = budget_sum(budget, activities), unplaced = sums[0];
     sums[0] = 0;
     uint32_t top = 0;
     for (uint32_t id = 1; id < count; id++)
         top = sums[id] > sums[top] ? id : top;
-    return (struct culprit){top, top ? sums[top] / budget_sum(budget, activities) : 0};
+    return top ? (struct culprit){top, sums[top] / whole, unplaced / whole} : (struct culprit){0};
 }
 
 struct culprit budget_top_function(const struct budget *budget, const struct profile *profile,

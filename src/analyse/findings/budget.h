@@ -51,8 +51,9 @@ void budget_deinit(struct budget *budget);
 double budget_sum(const struct budget *budget, unsigned activities);
 
 struct culprit {
-    uint32_t id;  // 0 if there is none
-    double share; // of those activities
+    uint32_t id;     // 0 if there is none
+    double share;    // of those activities
+    double unplaced; // the share that nobody can be blamed for, such as time with no stack
 };
 
 struct culprit budget_top_function(const struct budget *budget, const struct profile *profile,

@@ -19,8 +19,8 @@ void finding_blame(struct finding *finding, const struct inquiry *inquiry, unsig
     if (top.share < SHARE_TO_BLAME)
         return;
     finding->function = top.id;
-    STATE(finding, ", {} of it in {}", SHARE("function_share", top.share),
-          {"function", EXHIBIT_FUNCTION});
+    STATE(finding, top.unplaced < SHARE_TO_BLAME ? ", {} of it in {}" : ", at least {} of it in {}",
+          SHARE("function_share", top.share), {"function", EXHIBIT_FUNCTION});
 }
 
 void finding_suggest(struct finding *finding, const char *command)
