@@ -150,6 +150,10 @@ def test_a_quota_is_named(sonde):
     assert (first["id"], first["figures"]["throttled"]) == ("cpu-starved", 0.9)
 
 
+def test_a_program_that_hardly_ran_is_starved(sonde):
+    assert list(findings(sonde, split("ready", COMPUTE, 9.95))) == ["cpu-starved"]
+
+
 def test_threads_that_fill_the_machine_are_not_starved(sonde):
     recording = Constructed()
     for thread in range(16):
@@ -192,7 +196,9 @@ def test_time_with_no_function_makes_a_share_a_lower_bound(sonde):
 
 def test_absurd_figures_still_give_a_report(sonde):
     generator = random.Random(7)
-    names = re.findall(r'= \{"([a-z/-]+)", UNIT', (ROOT / "src/analyse/system/series.c").read_text())
+    names = re.findall(
+        r'= \{"([a-z/-]+)", UNIT', (ROOT / "src/analyse/system/series.c").read_text()
+    )
     values = [0, 1, -1, 100, 2**62, -(2**62)]
     seen = set()
     for _ in range(40):

@@ -70,8 +70,8 @@ def test_waiting_for_a_disk(sonde, troubles):
         pytest.skip("the temporary folder is not on a disk")
     findings, _ = diagnose(sonde, troubles, "io-bound")
     totals = sonde.report()["totals"]
-    if totals.get("waiting", 0) < totals["cpu"] / 2:
-        pytest.skip("this disk answers faster than the kernel can ask")
+    if totals.get("waiting", 0) < max(totals["cpu"] / 2, 1e8):
+        pytest.skip("the disk is too fast, or the CPUs too busy, for it to wait much")
     assert_first(sonde, findings, "io-bound", "io_bound")
 
 
@@ -95,10 +95,11 @@ def test_a_program_that_mostly_waits_is_shown_by_its_time(sonde):
 
 
 @needs_whole_cpus
-def test_a_timer_wakes_as_an_interrupt(sonde):
-    sonde("run", "-q", "sleep", "0.1")
-    wakeups = sonde.report().get("wakeups") or pytest.skip("the scheduler's tracepoints are denied")
-    assert "[interrupt]" in [wakeup["waker"]["thread"] for wakeup in wakeups]
+def test_a_timer_wakes_as_an_interrupt(sonde, troubles):
+    sonde("run", "-q", troubles, "sleeping")
+    wakeups = sonde.report().get("wakeups") or pytest.skip("wake-ups are not recorded here")
+    wakers = {w["waker"]["thread"] for w in wakeups if w["woken"].get("name") == "sleeping"}
+    assert "[interrupt]" in wakers
 
 
 def test_a_pause_is_not_sleep(sonde, troubles):

@@ -137,7 +137,7 @@ static void contend(void)
 OPAQUE static void io_bound(void)
 {
     int fd = open("troubles.data", O_WRONLY | O_CREAT, 0600);
-    for (time_t end = time(NULL) + 2; time(NULL) < end && cpu_seconds() < 0.15;)
+    for (time_t end = time(NULL) + 4; time(NULL) < end && cpu_seconds() < 0.15;)
         check(pwrite(fd, block, 4096, 0) > 0 && !fsync(fd));
 }
 

@@ -9,11 +9,11 @@
 static const struct {
     const char *id;
     rule *find;
-    // A rule about the program's time needs enough of it. Some need the time that passed, too.
     enum {
         NEEDS_SERIES,
-        NEEDS_SAMPLES,
-        NEEDS_WALL_TIME
+        NEEDS_SAMPLES,   // enough of the program's time
+        NEEDS_WALL_TIME, // that, and the time that passed
+        NEEDS_LONG_RUN,  // only that enough time passed
     } needs;
 } rules[] = {
     {"swapping", find_swapping, NEEDS_SERIES},
@@ -21,7 +21,7 @@ static const struct {
     {"gpu-memory-full", find_gpu_memory_full, NEEDS_SERIES},
     {"gpu-throttled", find_gpu_throttled, NEEDS_SERIES},
     {"gpu-starved", find_gpu_starved, NEEDS_WALL_TIME},
-    {"cpu-starved", find_cpu_starved, NEEDS_WALL_TIME},
+    {"cpu-starved", find_cpu_starved, NEEDS_LONG_RUN},
     {"lock-contention", find_lock_contention, NEEDS_WALL_TIME},
     {"io-bound", find_io_bound, NEEDS_WALL_TIME},
     {"sleeping", find_sleeping, NEEDS_WALL_TIME},
@@ -76,10 +76,12 @@ struct error *findings_draw(struct findings *findings, const struct study *study
         return NULL;
     CLEANUP(inquiry_deinit) struct inquiry inquiry = {0};
     TRY(inquiry_init(&inquiry, study));
-    bool has_samples = inquiry.whole >= SHORTEST_TIME && study->quality.lost <= MOST_LOST;
+    bool is_sound = study->quality.lost <= MOST_LOST;
+    bool has_samples = is_sound && inquiry.whole >= SHORTEST_TIME;
     const bool has[] = {[NEEDS_SERIES] = true,
                         [NEEDS_SAMPLES] = has_samples,
-                        [NEEDS_WALL_TIME] = has_samples && inquiry.budget.wall};
+                        [NEEDS_WALL_TIME] = has_samples && inquiry.budget.wall,
+                        [NEEDS_LONG_RUN] = is_sound && inquiry.budget.wall >= SHORTEST_TIME};
     for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
         struct finding finding = {rules[i].id};
         finding.importance = has[rules[i].needs] ? rules[i].find(&inquiry, &finding) : 0;

@@ -32,13 +32,13 @@ double find_cpu_starved(const struct inquiry *inquiry, struct finding *finding)
         budget->wall * (double)profile_get_integer(inquiry->profile, PROPERTY_CPUS, 1);
     // Threads that only queue behind one another could not have run anywhere else.
     double denied = MIN(budget->ready, capacity - inquiry->cpu);
-    if (denied < STARVED_SHARE * (inquiry->whole + denied))
+    if (denied <= 0 || denied < STARVED_SHARE * (inquiry->whole + denied))
         return 0;
     STATE(finding, "it waited {} for a CPU, and ran for {}", TIME("ready", budget->ready),
           TIME("computing", inquiry->cpu));
     state_cause_of_starving(inquiry, finding, capacity);
     finding_suggest(finding, "sonde top");
-    return denied / inquiry->whole;
+    return denied / MAX(inquiry->whole, 1);
 }
 
 double find_lock_contention(const struct inquiry *inquiry, struct finding *finding)
