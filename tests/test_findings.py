@@ -123,10 +123,14 @@ def test_as_an_ordinary_user(sonde, troubles, name, function):
     assert_first(sonde, diagnose(sonde, troubles, name, prefix=UNPRIVILEGED)[0], name, function)
 
 
-def test_under_seccomp_sudo_is_no_remedy(sonde, troubles, compiled):
-    script = f"for i in $(seq 100); do /bin/true; done; {troubles} cpu-bound"
-    findings, summary = diagnose(sonde, "sh", "-c", script, prefix=[compiled("deny_perf.c")])
-    assert "cpu-bound" in ids(findings)
+def test_under_seccomp(sonde, troubles, compiled):
+    findings, _ = diagnose(sonde, troubles, "kernel-heavy", prefix=[compiled("deny_perf.c")])
+    assert_first(sonde, findings, "kernel-heavy", "kernel_heavy")
+
+
+def test_under_seccomp_sudo_is_no_remedy(sonde, compiled):
+    script = "for i in $(seq 200); do /bin/true; done"
+    summary = sonde("run", "sh", "-c", script, prefix=[compiled("deny_perf.c")]).stderr
     assert "unsampled: " in summary
     assert "sudo" not in summary
 
