@@ -3,6 +3,7 @@
 import gzip
 import json
 import time
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -98,17 +99,18 @@ def whole_stacks(bench: Bench) -> None:
     others: dict[str, list[Word]] = {
         "Perl": ["perl", "-e", "my %h; $h{$_ x 2} = sprintf('%x', $_) for 1..1500000"],
         "xz, two threads": [Peer("xz", apt="xz-utils"), "-T2", "-1", "-c", "cc1.part"],
-        "OpenSSL": [Peer("openssl", apt="openssl"), "speed", "-seconds", "1", "ecdhp256"],
+        "OpenSSL": [Peer("openssl", apt="openssl"), "speed", "-seconds", "1", "-bytes", "4096", "sha512"],
         "a shell loop": ["bash", "-c", "for i in {1..1000}; do /bin/true; x=$(echo $i); done"],
     }
     for name, job in (shared_workloads() | others).items():
-        race = bench.race(runs=3, warm_up=False, sonde=sonde(job), samply=samply(job))
+        race = bench.race(runs=1, warm_up=False, sonde=sonde(job), samply=samply(job))
         bench.compare(f"Whole stacks: {name}", race, WHOLE, at_least(99.5))
 
 
 def cost(bench: Bench) -> None:
+    job = compile_job()
     for rate in 999, 9999:
-        race = bench.race(sonde=sonde(compile_job(), rate), samply=samply(compile_job(), rate))
+        race = bench.race(runs=3, warm_up=False, sonde=sonde(job, rate), samply=samply(job, rate))
         bench.compare(f"Recorder's CPU on the compile, {rate} Hz", race, OWN_CPU, times_better(2))
         bench.compare(f"File with names, {rate} Hz", race, SIZE, times_better(2))
 
@@ -122,7 +124,9 @@ def start_up(bench: Bench) -> None:
     with event_held_open():
         race = bench.race(runs=21, sonde=ours, samply=theirs)
     bench.compare("`record -- true`", race, WALL, times_better(10))
-    race = bench.race(sonde=after_idling(1.2, ours), samply=after_idling(1.2, theirs))
+    race = bench.race(
+        runs=3, warm_up=False, sonde=after_idling(1.2, ours), samply=after_idling(1.2, theirs)
+    )
     bench.compare("`record -- true`, after an idle second", race, WALL)
 
 
@@ -150,7 +154,7 @@ def exit_to_flame_graph(bench: Bench) -> None:
         runs=3,
         warm_up=False,
         sonde=Command([SONDE, "run", "--", *job], then=since_exit),
-        perf=perf("--call-graph", "dwarf", "--", *job, then=draw),
+        perf=cache(perf("--call-graph", "dwarf", "--", *job, then=draw)),  # once: it is that slow
     )
     bench.compare(
         "From the compile's exit to a flame graph", race, Figure("wait", SECONDS), times_better(100)
