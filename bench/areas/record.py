@@ -99,7 +99,15 @@ def whole_stacks(bench: Bench) -> None:
     others: dict[str, list[Word]] = {
         "Perl": ["perl", "-e", "my %h; $h{$_ x 2} = sprintf('%x', $_) for 1..1500000"],
         "xz, two threads": [Peer("xz", apt="xz-utils"), "-T2", "-1", "-c", "cc1.part"],
-        "OpenSSL": [Peer("openssl", apt="openssl"), "speed", "-seconds", "1", "-bytes", "4096", "sha512"],
+        "OpenSSL": [
+            Peer("openssl", apt="openssl"),
+            "speed",
+            "-seconds",
+            "1",
+            "-bytes",
+            "4096",
+            "sha512",
+        ],
         "a shell loop": ["bash", "-c", "for i in {1..1000}; do /bin/true; x=$(echo $i); done"],
     }
     for name, job in (shared_workloads() | others).items():

@@ -21,6 +21,13 @@ bool perf_is_refusal(int failure)
     return failure == EACCES || failure == EPERM || failure == ENOSYS;
 }
 
+int perf_open_idle(struct perf_event_attr *attributes, int cpu)
+{
+    // A machine's first event on a task makes the kernel wait for tens of milliseconds.
+    int fd = perf_open(attributes, (struct perf_place){.tid = -1, .cpu = MAX(cpu, 0)}, -1);
+    return fd >= 0 ? fd : perf_open(attributes, (struct perf_place){.tid = 0, .cpu = cpu}, -1);
+}
+
 bool perf_is_denied(void)
 {
     struct perf_event_attr least = {.type = PERF_TYPE_SOFTWARE,
@@ -28,7 +35,7 @@ bool perf_is_denied(void)
                                     .disabled = 1,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
-    AUTO_CLOSE int fd = perf_open(&least, (struct perf_place){.tid = 0, .cpu = -1}, -1);
+    AUTO_CLOSE int fd = perf_open_idle(&least, -1);
     return fd < 0 && errno != EMFILE && errno != ENFILE && errno != ENOMEM;
 }
 

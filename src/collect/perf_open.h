@@ -15,6 +15,9 @@ struct perf_place {
 // A descriptor that closes on exec, or -1 with errno set. `group_fd` is -1 for a leader.
 int perf_open(struct perf_event_attr *attributes, struct perf_place place, int group_fd);
 
+// Opens an event that will stay disabled: on the CPU where that is allowed, else on sonde itself.
+int perf_open_idle(struct perf_event_attr *attributes, int cpu);
+
 // True for an errno that means "not allowed".
 bool perf_is_refusal(int failure);
 // True if this process may open no event at all, not even on itself.

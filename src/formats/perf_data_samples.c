@@ -116,7 +116,7 @@ struct error *data_samples_add(struct data_samples *samples, const struct perf_e
 static void add_loss(struct data_samples *samples, uint64_t time, uint64_t count)
 {
     if (count)
-        replay_add_loss(samples->machine->profile, time, count, LOSS_REMEDY);
+        replay_add_loss(samples->machine->profile, time, count, LOSS_BY_FULL_BUFFER, LOSS_REMEDY);
 }
 
 // Since Linux 6.0, perf ends a file with each event's own count of the losses that the kernel has

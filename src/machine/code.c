@@ -24,8 +24,9 @@ void code_destroy(struct code *code)
         return;
     symbols_destroy(code->symbols);
     image_destroy(code->image);
-    table_deinit(&code->places);
-    table_deinit(&code->second_opinions);
+    places_deinit(&code->places[false]);
+    places_deinit(&code->places[true]);
+    places_deinit(&code->second_opinions);
     table_deinit(&code->answers);
     free(code->path);
     free(code);
@@ -144,13 +145,13 @@ static bool can_unwind(const struct code *code)
 struct code_place code_add_place(struct code *code, struct namer *namer, uint64_t pc,
                                  bool is_in_call)
 {
-    struct code_place place = {.key = pc * 2 + is_in_call};
+    struct code_place place = {.key = place_key(pc, is_in_call)};
     uint64_t address = pc - is_in_call;
     if (code->kind == CODE_ANONYMOUS)
         place.rule = frame_pointer_rule;
     if (!can_unwind(code) || find_rule(code, pc, is_in_call, &place.rule, &address))
         place.frame = namer_add_frame(namer, code, address);
-    vector_push(&code->places, place);
+    places_add(&code->places[is_in_call], place);
     return place;
 }
 
@@ -173,17 +174,17 @@ static bool rebase_rule(const struct code *code, uint64_t pc, bool is_in_call, s
 
 struct rule code_second_opinion(struct code *code, uint64_t pc, bool is_in_call)
 {
-    struct code_place place = {.key = pc * 2 + is_in_call};
+    struct code_place place = {.key = place_key(pc, is_in_call)};
     if (!can_unwind(code))
         return place.rule;
-    uint32_t found = table_find_by(&code->second_opinions, key, place);
-    if (found != NOT_FOUND)
-        return code->second_opinions.items[found].rule;
+    const struct code_place *found = places_find(&code->second_opinions, place.key);
+    if (found)
+        return found->rule;
     if (!rebase_rule(code, pc, is_in_call, &place.rule))
         place.rule = place.rule.kind == RULE_NONE
                          ? derive_stub_rule(code_reader(code), pc, is_in_call)
                          : derive_rule(code_reader(code), pc, is_in_call);
-    vector_push(&code->second_opinions, place);
+    places_add(&code->second_opinions, place);
     return place.rule;
 }
 

@@ -3,13 +3,7 @@
 
 #include "binary/go_table.h"
 #include "machine/derive.h"
-
-// An address as the unwinder meets it: where the CPU was, or where a call will return to.
-struct code_place {
-    uint64_t key; // the ELF address times two, plus one for a return address
-    struct rule rule;
-    frame_id frame; // 0 if no call can return here
-};
+#include "machine/places.h"
 
 // What was found by following the instructions from `pc`: see assembly.c.
 struct code_answer {
@@ -33,9 +27,9 @@ struct code {
     char build_id[BUILD_ID_TEXT_SIZE];
     struct image *image; // for CODE_FILE
     struct go_table go;
-    module_id module; // 0 until the first frame
-    TABLE(struct code_place) places;
-    TABLE(struct code_place) second_opinions; // see code_second_opinion()
+    module_id module;        // 0 until the first frame
+    struct places places[2]; // by `is_in_call`: return addresses are fewer, and met far more often
+    struct places second_opinions; // see code_second_opinion()
     TABLE(struct code_answer) answers;
     size_t unnamed_count;    // of frames that the namer has yet to name
     bool is_mapped_again;    // since the last sweep
@@ -54,9 +48,9 @@ struct code_place code_add_place(struct code *code, struct namer *namer, uint64_
 static inline struct code_place code_place(struct code *code, struct namer *namer, uint64_t pc,
                                            bool is_in_call)
 {
-    uint32_t found = table_find_by(&code->places, key, {pc * 2 + is_in_call});
-    return LIKELY(found != NOT_FOUND) ? code->places.items[found]
-                                      : code_add_place(code, namer, pc, is_in_call);
+    const struct code_place *found =
+        places_find(&code->places[is_in_call], place_key(pc, is_in_call));
+    return LIKELY(found) ? *found : code_add_place(code, namer, pc, is_in_call);
 }
 
 // The instructions of a CODE_FILE, by ELF address.

@@ -212,7 +212,8 @@ static void note_unreadable(struct profile *profile, const struct code *code)
 frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_address)
 {
     struct profile *profile = namer->profile;
-    if (!code->module) {
+    bool is_first = !code->module;
+    if (is_first) {
         code->module =
             profile_module(profile, code->path, code->build_id,
                            code->kind == CODE_ANONYMOUS ? MODULE_GENERATED : MODULE_USER);
@@ -224,7 +225,7 @@ frame_id namer_add_frame(struct namer *namer, struct code *code, uint64_t elf_ad
                              (struct frame){.module = code->module,
                                             .site = whole_module_site(profile, code->module)});
     // A first name may take long to find, and is better sought while the target still runs.
-    if (!code->places.count)
+    if (is_first)
         worker_wake(&namer->worker);
     code->unnamed_count++;
     return add_nameless(namer, (struct frame){elf_address, code->module},

@@ -138,11 +138,12 @@ void replay_add_sample(struct machine *machine, struct thread *thread, const str
                                                  .weight_count = metrics.count ? 2 : 1});
 }
 
-void replay_add_loss(struct profile *profile, uint64_t time, uint64_t samples, const char *remedy)
+void replay_add_loss(struct profile *profile, uint64_t time, uint64_t samples, const char *cause,
+                     const char *remedy)
 {
     struct fact fact = {.kind = FACT_LOSS, .time = time, .weight_count = 1};
     fact.weights = &(struct weight){profile_metric(profile, "samples"), (int64_t)samples};
-    fact.name = profile_string(profile, "the kernel's buffer was full");
+    fact.name = profile_string(profile, cause);
     fact.attributes = profile_label(profile, 0, "remedy", remedy);
     profile_add(profile, &fact);
 }

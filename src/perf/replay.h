@@ -43,7 +43,10 @@ struct event_metrics replay_event_metrics(struct profile *profile,
                                           const char *name, bool is_first);
 void replay_add_sample(struct machine *machine, struct thread *thread, const struct record *record,
                        stack_id stack, struct event_metrics metrics);
-void replay_add_loss(struct profile *profile, uint64_t time, uint64_t samples, const char *remedy);
+
+#define LOSS_BY_FULL_BUFFER "the kernel's buffer was full"
+void replay_add_loss(struct profile *profile, uint64_t time, uint64_t samples, const char *cause,
+                     const char *remedy);
 
 static inline bool event_is_clock(const struct perf_event_attr *attributes)
 {

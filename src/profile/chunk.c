@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <xxhash.h>
 
-#define COMPRESSION_LEVEL 3
+#define COMPRESSION_LEVEL 1
 
 struct chunk_header {
     uint64_t checksum; // of all that follows it in the chunk

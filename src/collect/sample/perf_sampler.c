@@ -10,7 +10,7 @@
 
 // A ring should last this long, should sonde not get to run.
 #define RING_DURATION (64 * MILLISECOND)
-#define RING_MAX_SIZE (16 * MIB)
+#define RING_MAX_SIZE (32 * MIB)
 #define RINGS_MAX_TOTAL (256 * MIB)
 
 // The first samples of a task show whether its stack needs care, so they are fetched soon.

@@ -235,7 +235,13 @@ static void add_loss(struct perf_stream *stream, uint64_t time, uint64_t samples
     struct profile *profile = stream->sampling->machine->profile;
     if (stream->sampling->is_paused)
         return;
-    replay_add_loss(profile, time, samples, stream->loss_remedy);
+    // At high rates, newer kernels also count a few that have nothing to do with the rings.
+    if (!stream->reported_losses && !stream->met_full_ring) {
+        replay_add_loss(profile, time, samples, "the kernel skipped them",
+                        "lower the rate with -F");
+        return;
+    }
+    replay_add_loss(profile, time, samples, LOSS_BY_FULL_BUFFER, stream->loss_remedy);
     profile_add_note(profile, "some samples were lost, as sonde fell behind", stream->loss_remedy);
 }
 
@@ -293,6 +299,7 @@ void perf_stream_take(void *context, const struct ring *ring, struct bytes bytes
 {
     struct perf_stream *stream = context;
     const struct channel *channel = id_map_get(&stream->channels->by_id, record_identifier(bytes));
+    stream->met_full_ring |= ring->role == RING_SAMPLES && ring_is_nearly_full(ring);
     struct record record;
     if (!channel || is_foreign(stream, channel, bytes) ||
         !record_decode(bytes, &channel->attributes, &record))

@@ -21,6 +21,7 @@ struct perf_stream {
     uint64_t repeated_cpu_time; // see overlaps.h
     uint64_t loss_time;         // of a report of lost samples that are not counted yet, or 0
     uint64_t reported_losses, counted_losses;
+    bool met_full_ring;
     uint64_t own_samples, foreign_samples;
 };
 

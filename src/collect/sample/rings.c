@@ -11,6 +11,7 @@
 
 #define SMALLEST_SIZE (128 * KIB) // two samples
 #define SAMPLES_PER_TASK_RING 8   // how much larger the one is than the other
+#define ROOMY_SIZE (4 * MIB)
 #define PREFETCHED_SIZE (2 * KIB)
 #define CACHE_LINE_SIZE 64
 
@@ -31,7 +32,13 @@ static void close_rings(struct rings *rings)
     rings->count = 0;
 }
 
-// A ring belongs to an idle event on sonde itself, so that it outlives any task that writes to it.
+// Each round starts with cold caches, so a ring with room to spare lets more gather.
+static size_t wake_up_level(size_t size)
+{
+    return size >= ROOMY_SIZE ? size / 8 * 3 : size / 4;
+}
+
+// A ring belongs to an idle event of its own, so that it outlives any task that writes to it.
 static struct error *add_ring(struct rings *rings, int cpu, enum ring_role role, size_t size)
 {
     struct perf_event_attr owner = {.type = PERF_TYPE_SOFTWARE,
@@ -40,12 +47,12 @@ static struct error *add_ring(struct rings *rings, int cpu, enum ring_role role,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1,
                                     .watermark = 1,
-                                    .wakeup_watermark = role == RING_TASKS ? 1 : size / 4};
+                                    .wakeup_watermark =
+                                        role == RING_TASKS ? 1 : wake_up_level(size)};
     rings_prepare_event(&owner);
-    struct perf_place place = {.tid = 0, .cpu = cpu};
-    AUTO_CLOSE int fd = perf_open(&owner, place, -1);
+    AUTO_CLOSE int fd = perf_open_idle(&owner, cpu);
     if (fd < 0)
-        return perf_explain(errno, "for sonde's buffers", &owner, place);
+        return perf_explain(errno, "for sonde's buffers", &owner, (struct perf_place){0, cpu});
     uint8_t *memory = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return error_from_errno("cannot map the kernel's buffers");

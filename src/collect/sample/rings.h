@@ -28,6 +28,11 @@ struct ring {
     uint64_t next_time; // of the record at `tail`
 };
 
+static inline bool ring_is_nearly_full(const struct ring *ring)
+{
+    return ring->head - ring->tail + 2 * (size_t)RECORD_MAX_SIZE > ring->size;
+}
+
 struct rings {
     VECTOR_FIELDS(struct ring);
     int any_ready, samples_ready; // readable when any ring is, and when one of samples is
