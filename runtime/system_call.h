@@ -2,6 +2,7 @@
 // and are not seen by sanitizers or other preloaded libraries.
 #pragma once
 
+#include <errno.h>
 #include <sys/syscall.h>
 
 #define MAX_ERRNO 4095
@@ -19,6 +20,15 @@ static inline long system_call_with(long number, long a, long b, long c, long d,
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+// For one who stands in for the C library: turns a failure into errno and -1.
+static inline long system_call_result(long result)
+{
+    if (result >= 0 || result < -MAX_ERRNO)
+        return result;
+    errno = (int)-result;
+    return -1;
 }
 
 // Unlike a sanitizer's memcpy(), it may read the guard zones between a frame's variables.

@@ -17,3 +17,8 @@ function(add_preloaded_runtime name)
 endfunction()
 
 add_preloaded_runtime(timers)
+file(GLOB unwinder CONFIGURE_DEPENDS src/unwind/*.c)
+add_preloaded_runtime(heap ${unwinder})
+# It defines malloc() and its kin, which the compiler must not take for the standard ones.
+target_compile_options(sonde-heap PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc
+                                          -fno-semantic-interposition)

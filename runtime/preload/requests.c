@@ -1,5 +1,4 @@
 // Listens to the system calls by which a program renames a thread or enters a sandbox.
-#include <errno.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
@@ -43,10 +42,6 @@ EXPORTED long syscall(long number, ...)
         sandbox_prepare(true, NULL);
     if (is_seccomp && (int)values[0] == SECCOMP_SET_MODE_FILTER)
         sandbox_prepare(false, (const void *)values[2]);
-    long result =
-        system_call(number, values[0], values[1], values[2], values[3], values[4], values[5]);
-    if (result >= 0 || result < -MAX_ERRNO)
-        return result;
-    errno = (int)-result;
-    return -1;
+    return system_call_result(
+        system_call(number, values[0], values[1], values[2], values[3], values[4], values[5]));
 }

@@ -1,8 +1,10 @@
 // Reads the size of each kind of noise off the two profiles.
+#include "analyse/heap.h"
 #include "analyse/noise.h"
 
 #include <math.h>
 
+#include "analyse/heap.h"
 #include "analyse/names.h"
 #include "analyse/quantile.h"
 
@@ -232,6 +234,11 @@ static void assume(struct noise *noise, const struct difference *difference,
 struct noise noise_estimate(const struct difference *difference, struct difference_options options)
 {
     const struct study *before = difference->before, *after = difference->after;
+    // Allocations are picked independently, and do not depend on the machine's speed.
+    double picking =
+        fmax(heap_unit_variance(before) * fabs(difference->scale), heap_unit_variance(after));
+    if (picking)
+        return (struct noise){.sample = picking};
     struct noise noise = {
         .sample =
             fmax(weight_of_a_sample(before) * fabs(difference->scale), weight_of_a_sample(after)),

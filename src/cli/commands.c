@@ -6,6 +6,7 @@
     X(record) \
     X(stat) \
     X(list) \
+    X(heap) \
     X(top) \
     X(io) \
     X(gpu) \

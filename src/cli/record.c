@@ -1,20 +1,4 @@
-#include "base/text.h"
 #include "cli/recording.h"
-#include "present/units.h"
-
-static void say_outcome(const struct recording_outcome *outcome)
-{
-    const struct profile *profile = outcome->profile;
-    for (size_t i = 1; i < profile->notes.count; i++) {
-        const struct note *note = &profile->notes.items[i];
-        say("%s%s%s", profile_text(profile, note->text), note->remedy ? "; " : "",
-            profile_text(profile, note->remedy));
-    }
-    CLEANUP(buffer_deinit) struct buffer size = {0};
-    units_bytes(&size, (double)outcome->size);
-    say("wrote %s (%s, %s)", outcome->path, buffer_string(&size),
-        profile_get_text(profile, PROPERTY_METHOD));
-}
 
 static struct error *record(struct invocation *invocation)
 {
@@ -22,7 +6,7 @@ static struct error *record(struct invocation *invocation)
     CLEANUP(recording_outcome_deinit) struct recording_outcome outcome = {0};
     TRY(recording_make(settings, invocation, &outcome));
     if (!settings->is_quiet)
-        say_outcome(&outcome);
+        recording_say_outcome(&outcome, true);
     return NULL;
 }
 

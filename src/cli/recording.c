@@ -3,12 +3,23 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "cli/reading.h"
+#include "present/summary.h"
+#include "present/units.h"
 
 #define FIELD(name) offsetof(struct recording_settings, name)
 
-const struct command_option recording_options[] = {
+const struct command_option recording_file_options[] = {
     {"output", 'o', "FILE", OPTION_PATH, FIELD(output),
      "the recording, instead of " DEFAULT_RECORDING "; an earlier one is renamed with its date"},
+    {"symbols", 0, "DIR", OPTION_LIST, FIELD(symbol_directories), "also seek debug files here"},
+    {"debuginfod", 0, NULL, OPTION_FLAG, FIELD(recorder.debug_search.use_debuginfod),
+     "fetch missing debug files from the servers in DEBUGINFOD_URLS"},
+    {"quiet", 'q', NULL, OPTION_FLAG, FIELD(is_quiet), "say nothing but errors"},
+    {0},
+};
+
+const struct command_option recording_options[] = {
     {"freq", 'F', "HZ", OPTION_TEXT, FIELD(frequency),
      "samples in a second of CPU time, instead of 999; `max` is the kernel's limit"},
     {"event", 'e', "EVENTS", OPTION_LIST, FIELD(events),
@@ -18,10 +29,6 @@ const struct command_option recording_options[] = {
     {"per-thread", 0, NULL, OPTION_FLAG, FIELD(recorder.sampling.per_thread),
      "interrupt only the observed threads, even where whole CPUs may be sampled; short processes "
      "then get too few samples"},
-    {"symbols", 0, "DIR", OPTION_LIST, FIELD(symbol_directories), "also seek debug files here"},
-    {"debuginfod", 0, NULL, OPTION_FLAG, FIELD(recorder.debug_search.use_debuginfod),
-     "fetch missing debug files from the servers in DEBUGINFOD_URLS"},
-    {"quiet", 'q', NULL, OPTION_FLAG, FIELD(is_quiet), "say nothing but errors"},
     {NULL, 'g', NULL, OPTION_IGNORED, 0, "as in perf; stacks are always recorded"},
     {"call-graph", 0, "MODE", OPTION_IGNORED, 0, "as in perf; it changes nothing"},
     {0},
@@ -104,6 +111,39 @@ struct error *recording_make(struct recording_settings *settings, struct invocat
         say("%s was ended by a signal: %s", subject.target.command[0],
             strsignal(subject.target.signal));
     return error;
+}
+
+void recording_say_outcome(const struct recording_outcome *outcome, bool with_notes)
+{
+    const struct profile *profile = outcome->profile;
+    for (size_t i = 1; with_notes && i < profile->notes.count; i++) {
+        const struct note *note = &profile->notes.items[i];
+        say("%s%s%s", profile_text(profile, note->text), note->remedy ? "; " : "",
+            profile_text(profile, note->remedy));
+    }
+    CLEANUP(buffer_deinit) struct buffer size = {0};
+    units_bytes(&size, (double)outcome->size);
+    say("wrote %s (%s, %s)", outcome->path, buffer_string(&size),
+        profile_get_text(profile, PROPERTY_METHOD));
+}
+
+struct error *recording_load(const struct recording_outcome *outcome, struct profile **profile)
+{
+    AUTO_FREE char *name = file_name_of_descriptor(outcome->file);
+    return format_load(name, (struct import_options){0}, profile);
+}
+
+struct error *recording_print_summary(const struct recording_outcome *outcome,
+                                      struct profile *profile)
+{
+    CLEANUP(buffer_deinit) struct buffer input = {0};
+    reading_spell_path(&input, outcome->path);
+    CLEANUP(output_deinit) struct output output;
+    output_init(&output, STDERR_FILENO);
+    buffer_add_byte(&output.text, '\n');
+    TRY(summary_write(&output, profile, buffer_string(&input)));
+    buffer_add_byte(&output.text, '\n');
+    return output_finish(&output);
 }
 
 void recording_outcome_deinit(struct recording_outcome *outcome)

@@ -1,4 +1,4 @@
-// What `record` and `run` share: their options, and making the recording.
+// What the commands that make a recording share: their options, and making the recording.
 #pragma once
 
 #include "cli/collecting.h"
@@ -13,11 +13,12 @@ struct recording_settings {
     bool is_quiet;
 };
 
-extern const struct command_option recording_options[], recording_phase_options[];
+extern const struct command_option recording_file_options[], recording_options[],
+    recording_phase_options[];
 
 // For a command whose settings start with a `struct recording_settings`.
 #define RECORDING_GROUPS                                                                           \
-    {"Recording", recording_options},                                                              \
+    {"Recording", recording_file_options}, {"Sampling", recording_options},                        \
         {"Instead of the command, which then only sets the length", scope_options,                 \
          offsetof(struct recording_settings, scope)},                                              \
     {                                                                                              \
@@ -36,3 +37,11 @@ MUST_USE struct error *recording_make(struct recording_settings *settings,
                                       struct invocation *invocation,
                                       struct recording_outcome *outcome);
 void recording_outcome_deinit(struct recording_outcome *outcome);
+
+void recording_say_outcome(const struct recording_outcome *outcome, bool with_notes);
+// Reads the file back, with its facts.
+MUST_USE struct error *recording_load(const struct recording_outcome *outcome,
+                                      struct profile **profile);
+// On standard error, of a profile that was loaded.
+MUST_USE struct error *recording_print_summary(const struct recording_outcome *outcome,
+                                               struct profile *profile);

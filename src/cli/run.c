@@ -6,7 +6,6 @@
 #include "formats/format.h"
 #include "present/flame/flame.h"
 #include "present/page/page.h"
-#include "present/summary.h"
 
 struct run_settings {
     struct recording_settings recording;
@@ -47,28 +46,17 @@ static struct error *write_page(struct page_source source, struct output *output
     return page_write(output, source, (struct page_options){0});
 }
 
-static struct error *print_summary(struct page_source source)
-{
-    CLEANUP(output_deinit) struct output output;
-    output_init(&output, STDERR_FILENO);
-    buffer_add_byte(&output.text, '\n');
-    TRY(summary_write(&output, source.profile, source.selection->input));
-    buffer_add_byte(&output.text, '\n');
-    return output_finish(&output);
-}
-
 static struct error *present(const struct recording_outcome *outcome, bool is_quiet)
 {
     OWNED(profile) *profile = NULL;
-    AUTO_FREE char *recording = file_name_of_descriptor(outcome->file);
-    TRY(format_load(recording, (struct import_options){0}, &profile));
+    TRY(recording_load(outcome, &profile));
     CLEANUP(buffer_deinit) struct buffer input = {0};
     reading_spell_path(&input, outcome->path);
     struct selection all = {profile_default_metric(profile), .input = buffer_string(&input)};
     struct page_source source = {profile, "", &all};
     // A standard error that is closed or full is no reason to go without the views.
     if (!is_quiet)
-        error_destroy(print_summary(source));
+        error_destroy(recording_print_summary(outcome, profile));
     AUTO_FREE char *graph = path_beside(outcome->path, ".svg");
     AUTO_FREE char *page = path_beside(outcome->path, ".html");
     OWNED(error) *no_graph = write_view(source, graph, write_graph);

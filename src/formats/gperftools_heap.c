@@ -137,7 +137,7 @@ static void define_metrics(struct importer *importer, struct profile *profile)
 {
     if (importer->header.has_live) {
         importer->live_bytes = profile_metric(profile, "live-bytes");
-        importer->live_count = snapshot_live_count_metric(profile);
+        importer->live_count = profile_metric(profile, "live-count");
     }
     if (importer->header.has_allocated) {
         importer->alloc_bytes = profile_metric(profile, "alloc-bytes");

@@ -28,7 +28,7 @@ metric_id pprof_metric(struct profile *profile, const char *type, const char *un
     for (size_t i = 0; i < ARRAY_LENGTH(renamed_types); i++)
         if (strcmp(type, renamed_types[i].type) == 0)
             return strcmp(type, "inuse_objects") == 0
-                       ? snapshot_live_count_metric(profile)
+                       ? profile_metric(profile, "live-count")
                        : profile_metric(profile, renamed_types[i].metric);
     struct metric metric = {.name = profile_string(profile, *type ? type : "samples")};
     while (*unit && metric.unit < UNIT_OTHER && strcmp(unit, unit_names[metric.unit]) != 0)

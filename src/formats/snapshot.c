@@ -38,10 +38,3 @@ void snapshot_finish(const struct snapshot *snapshot, struct profile *profile)
                                             .weight_count = 1});
     }
 }
-
-metric_id snapshot_live_count_metric(struct profile *profile)
-{
-    return profile_define_metric(
-        profile,
-        (struct metric){.name = profile_string(profile, "live-count"), .kind = METRIC_SNAPSHOT});
-}

@@ -21,6 +21,3 @@ void snapshot_deinit(struct snapshot *snapshot);
 // Leaves out weights of zero.
 void snapshot_add_sample(struct snapshot *snapshot, struct profile *profile, struct fact sample);
 void snapshot_finish(const struct snapshot *snapshot, struct profile *profile);
-
-// The number of blocks that `live-bytes` weighs.
-metric_id snapshot_live_count_metric(struct profile *profile);

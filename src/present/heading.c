@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analyse/names.h"
+#include "present/report_heap.h"
 #include "present/terminal.h"
 #include "present/units.h"
 
@@ -206,6 +207,7 @@ void heading_write(struct output *output, const struct study *study, const char 
     if (study->metric)
         write_amounts(output, study);
     write_time_parts(output, study);
+    report_write_heap_totals(output, study);
     heading_write_shares(output, study);
     write_remedies(output, study);
     write_notes(output, study->profile);

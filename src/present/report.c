@@ -4,6 +4,7 @@
 
 #include "present/findings.h"
 #include "present/heading.h"
+#include "present/report_heap.h"
 #include "present/terminal.h"
 #include "present/units.h"
 
@@ -57,10 +58,13 @@ void report_choose_functions(struct ranking *ranking, const struct tally *functi
             vector_push(ranking, *ranked);
 }
 
-void report_write_no_samples(struct output *output)
+void report_write_no_samples(struct output *output, const struct profile *profile)
 {
-    terminal_paragraph(output, STYLE_PLAIN, "",
-                       "There are no samples. Record a longer run, or raise the rate with -F.");
+    bool is_of_heap = strcmp(profile_get_text(profile, PROPERTY_DEFAULT_METRIC), "peak-bytes") == 0;
+    terminal_paragraph(
+        output, STYLE_PLAIN, "",
+        is_of_heap ? "No allocation was recorded."
+                   : "There are no samples. Record a longer run, or raise the rate with -F.");
 }
 
 static double share_without_lines(const struct study *study)
@@ -96,6 +100,7 @@ static struct error *write_overview(struct output *output, const struct study *s
     bool has_costs = study->total || weights_have(&study->weights, study->metric);
     if (has_costs)
         write_table_and_hints(output, study, options);
+    TRY(report_write_heap_sizes(output, study));
     size_t wakeups, zones, faults;
     TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));
     if (wakeups > WAKEUPS_UNDER_TABLE)
@@ -103,7 +108,7 @@ static struct error *write_overview(struct output *output, const struct study *s
     TRY(report_write_zones(output, study, options->most_rows, &zones));
     TRY(report_write_faults(output, study, options->most_rows, &faults));
     if (!has_costs && !zones && !faults)
-        report_write_no_samples(output);
+        report_write_no_samples(output, study->profile);
     return NULL;
 }
 

@@ -50,7 +50,7 @@ void report_choose_functions(struct ranking *ranking, const struct tally *functi
 
 void report_write_function_title(struct output *output, const struct study *study,
                                  function_id function, struct cost cost);
-void report_write_no_samples(struct output *output);
+void report_write_no_samples(struct output *output, const struct profile *profile);
 void report_write_table(struct output *output, const struct study *study,
                         const struct report_options *options);
 void report_write_neighbours(struct output *output, const struct study *study,

@@ -1,6 +1,7 @@
 #include "analyse/names.h"
 #include "present/findings.h"
 #include "present/report.h"
+#include "present/report_heap.h"
 #include "present/study_json.h"
 
 static void write_costs(struct json *json, const char *key, const struct study *study,
@@ -39,6 +40,7 @@ static void write_rows(struct json *json, const char *key, const struct study *s
     AUTO_FREE struct ranking ranking = {0};
     tally_rank(tally, study, options->by_total || !with_self, &ranking);
     report_limit(&ranking, study, options);
+    struct heap_metrics heap = heap_metrics_find(study->profile);
     json_begin_array(json, key);
     FOR_EACH (ranked, &ranking) {
         json_begin_object(json, NULL);
@@ -46,6 +48,9 @@ static void write_rows(struct json *json, const char *key, const struct study *s
         if (with_self)
             write_costs(json, "self", study, tally, ranked->row, false);
         write_costs(json, "total", study, tally, ranked->row, true);
+        if (with_self)
+            json_heap_errors(json, "self_error", study, &heap, tally, ranked->row, false);
+        json_heap_errors(json, "total_error", study, &heap, tally, ranked->row, true);
         json_end_object(json);
     }
     json_end_array(json);

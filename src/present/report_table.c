@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "present/heading.h"
 #include "present/report.h"
+#include "present/report_heap.h"
 #include "present/sheet.h"
 #include "present/units.h"
 
@@ -18,6 +19,7 @@ struct listing {
     int64_t whole; // what the shares are of
     bool shows_self, shows_total;
     struct time_parts parts;
+    struct heap_columns heap;
     metric_id samples, calls; // 0 unless they have a column
 };
 
@@ -59,6 +61,7 @@ static void add_cost_columns(struct listing *listing, const struct ranking *rows
         sheet_column(sheet, part->title, COLUMN_NUMBER);
     if (!listing->parts.count)
         sheet_column(sheet, metric_name(study->profile, study->metric), COLUMN_NUMBER);
+    listing->heap = heap_columns_add(sheet, study, listing->options->is_brief);
     if (listing->samples == study->metric && !listing->parts.count)
         listing->samples = 0;
     if (listing->samples)
@@ -89,6 +92,8 @@ static void add_costs(struct listing *listing, uint32_t row)
         add_amount(listing, part->metric, row, listing->shows_total);
     if (!listing->parts.count)
         add_amount(listing, listing->study->metric, row, of_total);
+    heap_columns_fill(&listing->heap, &listing->sheet, listing->study->profile, listing->tally, row,
+                      of_total);
     if (listing->samples)
         add_amount(listing, listing->samples, row, of_total);
     if (listing->calls)

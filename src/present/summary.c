@@ -33,7 +33,7 @@ static void write_screen(struct output *output, const struct study *study,
     if (study->total)
         report_write_table(output, study, &table);
     else
-        report_write_no_samples(output);
+        report_write_no_samples(output, study->profile);
 }
 
 struct error *summary_write(struct output *output, struct profile *profile, const char *input)

@@ -10,6 +10,7 @@ static const struct standard_metric {
     {"time", UNIT_NANOSECONDS, METRIC_SUM},      {"gpu", UNIT_NANOSECONDS, METRIC_SUM},
     {"alloc-bytes", UNIT_BYTES, METRIC_SUM},     {"peak-bytes", UNIT_BYTES, METRIC_SNAPSHOT},
     {"live-bytes", UNIT_BYTES, METRIC_SNAPSHOT}, {"leaked-bytes", UNIT_BYTES, METRIC_SUM},
+    {"growth-bytes", UNIT_BYTES, METRIC_SUM},    {"live-count", UNIT_COUNT, METRIC_SNAPSHOT},
 };
 
 metric_id profile_define_metric(struct profile *profile, struct metric metric)

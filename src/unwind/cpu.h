@@ -57,6 +57,18 @@ static inline void register_set(struct registers *registers, unsigned number, ui
     registers->known |= 1U << number;
 }
 
+// The calling function's own registers, for a walk that ends before that function returns.
+static inline __attribute__((always_inline)) void cpu_capture_registers(struct registers *registers)
+{
+    __asm__ volatile("movq %%rbx, 3*8(%0); movq %%rbp, 6*8(%0); movq %%rsp, 7*8(%0);"
+                     "movq %%r12, 12*8(%0); movq %%r13, 13*8(%0); movq %%r14, 14*8(%0);"
+                     "movq %%r15, 15*8(%0); leaq (%%rip), %%rax; movq %%rax, 16*8(%0)"
+                     :
+                     : "r"(registers->value)
+                     : "rax", "memory");
+    registers->known = PRESERVED_MASK | 1U << REGISTER_SP | 1U << REGISTER_PC;
+}
+
 // For the user registers of a thread that is in the kernel: `syscall` leaves the PC in %rcx.
 static inline bool cpu_is_in_system_call(const struct registers *registers)
 {

@@ -103,7 +103,8 @@ double find_allocation_heavy(const struct inquiry *inquiry, struct finding *find
     STATE(finding, "{} of the CPU time goes to allocating and freeing memory",
           SHARE("allocator", share_of_cpu(inquiry, DOING(CPU_ALLOCATOR))));
     finding_blame(finding, inquiry, DOING(CPU_ALLOCATOR));
-    finding_suggest_report(finding, inquiry, cpu_metric(inquiry), "--function", "--bottom-up");
+    if (!finding_suggest_heap(finding, inquiry))
+        finding_suggest_report(finding, inquiry, cpu_metric(inquiry), "--function", "--bottom-up");
     return share;
 }
 

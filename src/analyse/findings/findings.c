@@ -18,6 +18,9 @@ static const struct {
 } rules[] = {
     {"swapping", find_swapping, NEEDS_SERIES},
     {"memory-growth", find_memory_growth, NEEDS_SERIES},
+    {"heap-growth", find_heap_growth, NEEDS_SERIES},
+    {"heap-peak", find_heap_peak, NEEDS_SERIES},
+    {"heap-churn", find_heap_churn, NEEDS_SERIES},
     {"gpu-memory-full", find_gpu_memory_full, NEEDS_SERIES},
     {"gpu-throttled", find_gpu_throttled, NEEDS_SERIES},
     {"gpu-starved", find_gpu_starved, NEEDS_WALL_TIME},

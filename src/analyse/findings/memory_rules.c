@@ -4,6 +4,7 @@
 #define GROWTH_SECONDS 2
 #define GROWTH_BYTES (32.0 * MIB)
 #define GROWTH_OF_A_QUARTER 0.1 // of all the growth, at the least
+#define GROWTH_IN_THE_HEAP 0.25 // with more, it is for the rules about the heap
 #define MEMORY_TIGHT_PERCENT 90
 #define SWAP_RATE ((double)MIB)
 #define SWAP_MAJOR_FAULTS 10 // a second
@@ -24,13 +25,16 @@ double find_memory_growth(const struct inquiry *inquiry, struct finding *finding
     if (inquiry->seconds < GROWTH_SECONDS || last - first < GROWTH_BYTES ||
         !grows_throughout(memory, last - first))
         return 0;
+    if (inquiry_trend(inquiry, SERIES_TARGET_HEAP)->peak > GROWTH_IN_THE_HEAP * (last - first))
+        return 0;
     STATE(finding, "resident memory rose from {} to {} in {}, and was still rising",
           BYTES("first", first), BYTES("last", last), TIME("wall", inquiry->seconds * SECOND));
     double used = inquiry_trend(inquiry, SERIES_MACHINE_MEMORY)->last;
     if (used >= MEMORY_TIGHT_PERCENT)
         STATE(finding, "; {} of all memory is in use", PERCENT("memory_used", used));
-    // Each page that is touched for the first time is a fault.
-    finding_suggest_rerun(finding, inquiry, "--no-blocked -e page-faults");
+    // Memory that is no heap shows as page faults, when it is first touched.
+    if (!finding_suggest_heap(finding, inquiry))
+        finding_suggest_rerun(finding, inquiry, "--no-blocked -e page-faults");
     return used >= MEMORY_TIGHT_PERCENT ? 2 : 0.55;
 }
 

@@ -22,6 +22,7 @@ rule find_cpu_bound, find_kernel_heavy, find_interrupt_heavy, find_allocation_he
     find_single_threaded;                                                  // cpu_rules.c
 rule find_cpu_starved, find_lock_contention, find_io_bound, find_sleeping; // wait_rules.c
 rule find_memory_growth, find_swapping;                                    // memory_rules.c
+rule find_heap_growth, find_heap_peak, find_heap_churn;                    // heap_rules.c
 rule find_gpu_starved, find_gpu_throttled, find_gpu_memory_full;           // gpu_rules.c
 
 #define TIME(name, value)                                                                          \
@@ -61,6 +62,8 @@ void finding_suggest_report(struct finding *finding, const struct inquiry *inqui
 // Makes it a new recording of the same program, by `sonde run` with these options, if any.
 void finding_suggest_rerun(struct finding *finding, const struct inquiry *inquiry,
                            const char *options);
+// The same by `sonde heap`, which has to start the program itself. False if that would not help.
+bool finding_suggest_heap(struct finding *finding, const struct inquiry *inquiry);
 void finding_suggest(struct finding *finding, const char *command);
 
 // The share of the program's time that those activities took.

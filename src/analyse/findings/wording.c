@@ -44,17 +44,47 @@ static uint32_t first_process(const struct profile *profile)
     return 0;
 }
 
+// There is an exit status only if sonde started the command, and saw it end.
+static bool was_started(const struct profile *profile)
+{
+    return profile_get_integer(profile, PROPERTY_EXIT_STATUS, -1) >= 0;
+}
+
+static void add_command(struct finding *finding, const struct profile *profile)
+{
+    const char *command = profile_get_text(profile, PROPERTY_COMMAND); // it is quoted already
+    buffer_format(&finding->next, "-- %s",
+                  was_started(profile) && can_be_typed(command) ? command : "COMMAND");
+}
+
 void finding_suggest_rerun(struct finding *finding, const struct inquiry *inquiry,
                            const char *options)
 {
-    const struct profile *profile = inquiry->profile;
-    const char *command = profile_get_text(profile, PROPERTY_COMMAND); // it is quoted already
     buffer_format(&finding->next, "sonde run %s%s", options, *options ? " " : "");
-    // There is an exit status only if sonde started the command, and saw it end.
-    if (profile_get_integer(profile, PROPERTY_EXIT_STATUS, -1) < 0)
-        buffer_format(&finding->next, "--duration 10 -p %u", first_process(profile));
+    if (was_started(inquiry->profile))
+        add_command(finding, inquiry->profile);
     else
-        buffer_format(&finding->next, "-- %s", can_be_typed(command) ? command : "COMMAND");
+        buffer_format(&finding->next, "--duration 10 -p %u", first_process(inquiry->profile));
+}
+
+// Go and the runtimes that generate code have collectors, and do not take their objects from
+// malloc().
+static bool has_collector(const struct profile *profile)
+{
+    FOR_EACH (function, &profile->functions)
+        if (profile->modules.items[function->module].kind == MODULE_GENERATED ||
+            strcmp(profile_text(profile, function->name), "runtime.mallocgc") == 0)
+            return true;
+    return false;
+}
+
+bool finding_suggest_heap(struct finding *finding, const struct inquiry *inquiry)
+{
+    if (has_collector(inquiry->profile) || profile_find_metric(inquiry->profile, "growth-bytes"))
+        return false;
+    buffer_add_string(&finding->next, "sonde heap ");
+    add_command(finding, inquiry->profile);
+    return true;
 }
 
 void finding_suggest_report(struct finding *finding, const struct inquiry *inquiry,

@@ -13,6 +13,7 @@ static const struct series_type {
     [SERIES_TARGET_WRITES] = {"target-writes/s", UNIT_BYTES},
     [SERIES_TARGET_MAJOR_FAULTS] = {"target-major-faults/s", UNIT_COUNT, 1},
     [SERIES_TARGET_RUN_QUEUE] = {"target-run-queue", UNIT_OTHER, 2, "threads"},
+    [SERIES_TARGET_HEAP] = {"target-heap", UNIT_BYTES},
     [SERIES_MACHINE_USER] = {"machine-user", UNIT_PERCENT, 1},
     [SERIES_MACHINE_SYSTEM] = {"machine-system", UNIT_PERCENT, 1},
     [SERIES_MACHINE_IRQ] = {"machine-irq", UNIT_PERCENT, 1},

@@ -15,6 +15,7 @@ enum series {
     SERIES_TARGET_WRITES,       // bytes a second that are bound for storage
     SERIES_TARGET_MAJOR_FAULTS, // a second
     SERIES_TARGET_RUN_QUEUE,    // threads that wait for a CPU, on average
+    SERIES_TARGET_HEAP,         // the most bytes allocated at once; only from `sonde heap`
 
     // On track 0. The first five are percentages of the time of all CPUs.
     SERIES_MACHINE_USER,

@@ -37,6 +37,7 @@ static const struct check {
     {"ptrace", "Ptrace", try_ptrace,
      "where perf events are denied, no -p; elsewhere, -p may find no stacks for waiting threads",
      SAMPLING_BY_PTRACE},
+    {"heap", "Allocations", try_heap, "no `sonde heap`"},
     {"gpu", "NVIDIA GPUs", try_gpu, "no figures of GPUs, and no findings about them"},
     {"debug-files", "Debug files", try_debug_files,
      "the C library's inner functions have no names, and none has lines"},

@@ -19,7 +19,7 @@ void sampling_describe_start(const struct sampling *sampling)
 }
 
 // The work of a daemon, or of a launcher's child, is done after the command has ended.
-static void note_survivor(const struct machine *machine)
+static void note_survivor(const struct machine *machine, bool can_attach)
 {
     ID_MAP_FOR_EACH (entry, &machine->processes) {
         const struct process *process = entry->object;
@@ -28,7 +28,9 @@ static void note_survivor(const struct machine *machine)
         AUTO_FREE char *text = string_format(
             "the command ended, and the recording with it, while %s still ran", process->name);
         AUTO_FREE char *remedy =
-            string_format("keep that in the foreground, or attach to it with -p %d", process->pid);
+            can_attach ? string_format("keep that in the foreground, or attach to it with -p %d",
+                                       process->pid)
+                       : string_copy("keep that in the foreground");
         profile_add_note(machine->profile, text, remedy);
         return;
     }
@@ -43,7 +45,7 @@ void sampling_describe_end(const struct sampling *sampling)
         profile_set_integer(profile, PROPERTY_PAUSED, (int64_t)sampling->paused_for);
     if (sampling->scope->kind == SCOPE_COMMAND && !sampling->target->is_running) {
         profile_set_integer(profile, PROPERTY_EXIT_STATUS, sampling->target->exit_status);
-        note_survivor(sampling->machine);
+        note_survivor(sampling->machine, !sampling->settings);
     }
     if (sampling->is_paused && end == sampling->start)
         profile_add_note(profile, "the recording was paused from its start to its end",

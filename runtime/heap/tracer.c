@@ -1,0 +1,132 @@
+#include "heap/objects.h"
+#include "heap/tracer_caches.h"
+#include "unwind/unwind.h"
+
+// No code lies lower, and the tables keep 0 for a free entry.
+#define LOWEST_PC 2
+
+// A stack is the first `kept` frames of the last one, and then `fresh` more.
+struct split {
+    uint32_t kept, fresh;
+};
+
+// How many of the first proofs reach up to the innermost one that fails; 0 if all hold. Going
+// outwards, it reads only words that a walk would read.
+static inline uint32_t find_broken_proof(const struct proof *proofs, uint32_t count)
+{
+    while (count && *proofs[count - 1].slot == proofs[count - 1].value)
+        count--;
+    return count;
+}
+
+// Nearly all frames are found from the stack pointer or the frame pointer alone.
+static inline bool is_plain(const struct rule *rule)
+{
+    return rule->kind == RULE_DESCRIBED && rule->slots[0] != SLOT_LOST &&
+           (rule->base_register == REGISTER_SP || rule->base_register == REGISTER_FP);
+}
+
+// False at a frame that needs more.
+static inline bool walk_plainly(struct tracer *tracer, struct journal *journal,
+                                const uint64_t *start, struct split *split)
+{
+    uint64_t fp = start[0], pc = start[1], sp = (uint64_t)&start[2];
+    uint32_t kept = tracer->kept_count, broken_proof = UINT32_MAX;
+    for (uint32_t fresh = 0; fresh < TRACER_DEPTH && pc >= LOWEST_PC; fresh++) {
+        while (kept && tracer->kept[kept - 1].sp < sp)
+            kept--;
+        const struct traced_frame *known = &tracer->kept[kept ? kept - 1 : 0];
+        if (kept && known->sp == sp && known->pc == pc && known->proof_count < broken_proof &&
+            (!known->needs_fp || known->fp == fp) &&
+            !(broken_proof = find_broken_proof(tracer->proofs, known->proof_count))) {
+            *split = (struct split){kept, fresh};
+            return kept + fresh <= TRACER_DEPTH;
+        }
+        const struct rule *rule = tracer_rule(tracer, journal, pc - 1);
+        struct traced_frame *frame = &tracer->fresh[fresh];
+        *frame = (struct traced_frame){sp, pc, fp, .is_in_call = true};
+        if (UNLIKELY(!is_plain(rule))) {
+            *split = (struct split){0, fresh + 1};
+            return rule->kind == RULE_OUTERMOST || rule->kind == RULE_NONE;
+        }
+        frame->needs_fp = rule->base_register == REGISTER_FP;
+        uint64_t cfa = (frame->needs_fp ? fp : sp) + rule->cfa_offset;
+        frame->fp_slot = rule->slots[0] ? cfa - (uint64_t)rule->slots[0] * WORD_SIZE : 0;
+        if (cfa <= sp || !readable_read(&tracer->readable, cfa - WORD_SIZE, &pc) ||
+            (frame->fp_slot && !readable_read(&tracer->readable, frame->fp_slot, &fp)))
+            return false;
+        sp = cfa;
+    }
+    return false;
+}
+
+static bool read_word(void *readable, uint64_t address, uint64_t *word)
+{
+    return readable_read(readable, address, word);
+}
+
+// With all registers and every kind of rule: through signal handlers and realigned stacks.
+__attribute__((noinline)) static uint32_t walk_fully(struct tracer *tracer, struct journal *journal)
+{
+    const struct stack_memory memory = {.read_beyond = read_word, .context = &tracer->readable};
+    struct walk walk = {.memory = &memory};
+    cpu_capture_registers(&walk.registers);
+    uint32_t count = 0;
+    while (count < TRACER_DEPTH && walk.registers.value[REGISTER_PC] >= LOWEST_PC) {
+        uint64_t address = walk_address(&walk);
+        tracer->fresh[count++] = (struct traced_frame){.pc = walk.registers.value[REGISTER_PC],
+                                                       .is_in_call = walk.is_in_call};
+        const struct rule *rule = tracer_rule(tracer, journal, address);
+        struct object object =
+            rule->kind == RULE_EVALUATED ? object_at(address) : (struct object){0};
+        if (walk_step(&walk, rule, &object.cfi, address) != STEP_TO_CALLER)
+            break;
+    }
+    return count;
+}
+
+// Notes the words by which the walk went from the frame to its caller.
+static inline void add_proofs(struct tracer *tracer, struct traced_frame *frame,
+                              const struct traced_frame *caller)
+{
+    struct proof *proof = &tracer->proofs[caller->proof_count];
+    *proof++ = (struct proof){(const uint64_t *)(caller->sp - WORD_SIZE), caller->pc};
+    if (caller->needs_fp && frame->fp_slot)
+        *proof++ = (struct proof){(const uint64_t *)frame->fp_slot, caller->fp};
+    else
+        frame->needs_fp |= caller->needs_fp;
+    frame->proof_count = (uint32_t)(proof - tracer->proofs);
+}
+
+static inline uint32_t keep_fresh_frames(struct tracer *tracer, struct journal *journal,
+                                         struct split split)
+{
+    uint32_t node = split.kept ? tracer->kept[split.kept - 1].node : 0;
+    while (split.fresh) {
+        struct traced_frame *frame = &tracer->kept[split.kept];
+        *frame = tracer->fresh[--split.fresh];
+        frame->node = node = tracer_node(tracer, journal, node, frame);
+        if (split.kept++)
+            add_proofs(tracer, frame, frame - 1);
+    }
+    tracer->kept_count = split.kept;
+    return node;
+}
+
+uint32_t tracer_trace(struct tracer *tracer, struct journal *journal, const uint64_t *frame)
+{
+    if (UNLIKELY(tracer->generation != objects_generation || !tracer->rule_fill.size))
+        tracer_forget(tracer);
+    for (;; tracer_make_room(tracer)) {
+        struct split split;
+        bool is_proven = walk_plainly(tracer, journal, frame, &split);
+        if (UNLIKELY(!is_proven))
+            split = (struct split){0, walk_fully(tracer, journal)};
+        if (UNLIKELY(!tracer_has_room(tracer, split.fresh)))
+            continue;
+        uint32_t node = keep_fresh_frames(tracer, journal, split);
+        if (UNLIKELY(!is_proven))
+            tracer->kept_count = 0;
+        return node;
+    }
+}
