@@ -22,6 +22,7 @@ function(need package header)
   set(missing_packages ${missing_packages} PARENT_SCOPE)
 endfunction()
 
+need(libbpf-dev bpf/bpf.h)
 need(libdebuginfod-dev elfutils/debuginfod.h)
 need(libdeflate-dev libdeflate.h deflate)
 need(libdw-dev elfutils/libdw.h dw)

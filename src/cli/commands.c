@@ -7,6 +7,7 @@
     X(stat) \
     X(list) \
     X(heap) \
+    X(trace) \
     X(top) \
     X(io) \
     X(gpu) \

@@ -67,9 +67,24 @@ static void occupy_closed_streams(void)
             return;
 }
 
+// The kernel passes all that follows the program in `#!/usr/bin/sonde trace -s` as one argument.
+static void split_first_argument(int *count, char ***arguments)
+{
+    static VECTOR(char *) words;
+    for (int i = 0; i < *count; i++)
+        for (char *rest = (*arguments)[i], *word; (word = strsep(&rest, i == 1 ? " \t" : ""));)
+            if (*word || i != 1)
+                vector_push(&words, word);
+    *count = (int)words.count;
+    vector_push(&words, NULL);
+    *arguments = words.items;
+}
+
 int main(int count, char **arguments)
 {
     occupy_closed_streams();
+    if (count > 2 && strpbrk(arguments[1], " \t"))
+        split_first_argument(&count, &arguments);
     const char *first = count > 1 ? arguments[1] : "help";
     if (strcmp(first, "--version") == 0 || strcmp(first, "version") == 0)
         return puts("sonde " SONDE_VERSION) == EOF;

@@ -174,6 +174,11 @@ void namer_give_way(struct namer *namer)
     pthread_mutex_unlock(&namer->turn);
 }
 
+void namer_wake(struct namer *namer)
+{
+    worker_wake(&namer->worker);
+}
+
 void namer_finish(struct namer *namer)
 {
     worker_stop(&namer->worker);

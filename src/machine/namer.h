@@ -10,6 +10,8 @@ MUST_USE struct error *namer_create(struct profile *profile, struct machine_opti
 void namer_destroy(struct namer *namer);
 // Returns when every frame has its name.
 void namer_finish(struct namer *namer);
+// For one who waits for a name: has the waiting frames named now.
+void namer_wake(struct namer *namer);
 // For one who would take the profile's lock again at once: lets the namer have it first.
 void namer_give_way(struct namer *namer);
 

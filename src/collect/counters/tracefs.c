@@ -52,29 +52,52 @@ struct error *tracefs_id(int tracefs, const char *name, __u64 *id)
     return NULL;
 }
 
+struct error *tracefs_format(int tracefs, const char *name, struct buffer *format)
+{
+    return read_file(tracefs, name, "format", format);
+}
+
 // A line is like "\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;".
-static bool read_field(char *line, const char *field, struct tracepoint_field *found)
+static bool read_field(char *line, struct tracepoint_declaration *found)
 {
     char *offset = strstr(line, ";\toffset:"), *size = strstr(line, ";\tsize:");
     if (!offset || !size)
         return false;
-    *found = (struct tracepoint_field){strtoul(strchr(offset, ':') + 1, NULL, 10),
-                                       strtoul(strchr(size, ':') + 1, NULL, 10)};
+    found->place = (struct tracepoint_field){strtoul(strchr(offset, ':') + 1, NULL, 10),
+                                             strtoul(strchr(size, ':') + 1, NULL, 10)};
+    found->is_signed = strstr(size, "signed:1");
     *offset = '\0';
-    if (offset > line && offset[-1] == ']' && strrchr(line, '['))
+    found->is_array = offset > line && offset[-1] == ']' && strrchr(line, '[');
+    if (found->is_array)
         *strrchr(line, '[') = '\0';
-    const char *space = strrchr(line, ' ');
-    return space && strcmp(space + 1, field) == 0;
+    char *colon = strchr(line, ':'), *space = strrchr(line, ' ');
+    if (!colon || !space)
+        return false;
+    *space = '\0';
+    found->type = colon + 1;
+    found->name = space + 1;
+    return true;
+}
+
+bool tracefs_next_field(char **format, struct tracepoint_declaration *found)
+{
+    for (char *line; (line = strsep(format, "\n"));)
+        if (read_field(line, found))
+            return true;
+    return false;
 }
 
 struct error *tracefs_field(int tracefs, const char *name, const char *field,
                             struct tracepoint_field *found)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    TRY(read_file(tracefs, name, "format", &text));
-    for (char *rest = (char *)buffer_string(&text), *line; (line = strsep(&rest, "\n"));)
-        if (read_field(line, field, found))
+    TRY(tracefs_format(tracefs, name, &text));
+    struct tracepoint_declaration declaration;
+    for (char *rest = (char *)buffer_string(&text); tracefs_next_field(&rest, &declaration);) {
+        *found = declaration.place;
+        if (strcmp(declaration.name, field) == 0)
             return NULL;
+    }
     return error_create("the tracepoint %s has no field '%s'", name, field);
 }
 

@@ -1,0 +1,224 @@
+#include "collect/probe/providers/branches.h"
+
+#include "binary/symbol_table.h"
+#include "binary/zydis.h"
+#include "collect/probe/wire.h"
+#include "unwind/rule.h"
+
+#define MAX_PIECES 16
+
+struct decoded {
+    uint64_t address;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+struct addresses {
+    VECTOR_FIELDS(uint64_t);
+};
+
+struct reading {
+    const struct module_file *file;
+    struct branches *branches;
+    struct range pieces[MAX_PIECES]; // the function, and then its cold parts
+    size_t piece_count;
+    struct addresses starts, targets; // of instructions, and of the jumps among them
+};
+
+static bool decode(const struct module_file *file, uint64_t address, struct decoded *decoded)
+{
+    struct bytes code = image_bytes_at(file->image, address);
+    decoded->address = address;
+    return code.size && zydis_decode(code, &decoded->instruction, decoded->operands);
+}
+
+// The kernel refuses some instructions, and has mistaken vector instructions for jumps.
+static bool can_be_probed(const ZydisDecodedInstruction *instruction)
+{
+    for (size_t i = 0; i < instruction->raw.prefix_count; i++)
+        if (memchr("\xf0\x26\x2e\x36\x3e", instruction->raw.prefixes[i].value, 5))
+            return false;
+    ZydisInstructionCategory category = instruction->meta.category;
+    return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+           category != ZYDIS_CATEGORY_INTERRUPT && category != ZYDIS_CATEGORY_IO &&
+           category != ZYDIS_CATEGORY_IOSTRINGOP &&
+           !(instruction->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED);
+}
+
+const char *check_entry(const struct module_file *file, const struct module_function *function)
+{
+    struct decoded first;
+    return decode(file, function->address, &first) && can_be_probed(&first.instruction)
+               ? NULL
+               : "the kernel cannot probe its first instruction";
+}
+
+static bool is_inside(const struct reading *reading, uint64_t address)
+{
+    for (const struct range *piece = reading->pieces;
+         piece < reading->pieces + reading->piece_count; piece++)
+        if (address >= piece->start && address < piece->end)
+            return true;
+    return false;
+}
+
+// A jump from a function that still has its frame is no call. False if nothing is known.
+static bool has_frame(const struct module_file *file, uint64_t address)
+{
+    struct go_frame frame;
+    if (go_table_frame(&file->go, address, &frame))
+        return frame.size;
+    struct rule rule = rule_from_cfi(&file->image->eh_frame, address);
+    return rule.kind == RULE_EVALUATED ||
+           (rule.kind == RULE_DESCRIBED &&
+            (rule.base_register != REGISTER_SP || rule.cfa_offset != WORD_SIZE));
+}
+
+static const char *add_branch(struct reading *reading, const struct decoded *decoded,
+                              struct branch branch)
+{
+    branch.address = decoded->address;
+    vector_push(reading->branches, branch);
+    return can_be_probed(&decoded->instruction) ? NULL
+                                                : "the kernel cannot probe one of its ways out";
+}
+
+static const char *add_piece(struct reading *reading, uint64_t address,
+                             const struct module_function *symbol)
+{
+    struct range piece = {0};
+    if (symbol)
+        piece = (struct range){symbol->address, symbol->address + symbol->size};
+    if (reading->piece_count == MAX_PIECES ||
+        (!symbol && !find_unwind_entry(reading->file->image, address, &piece)))
+        return "it jumps to code whose extent is unknown";
+    if (symbol && !symbol->is_cold)
+        return "it shares its end with another function";
+    reading->pieces[reading->piece_count++] = piece;
+    return NULL;
+}
+
+static const char *read_direct_jump(struct reading *reading, const struct decoded *jump)
+{
+    uint64_t target = jump->address + jump->instruction.length + jump->operands->imm.value.u;
+    bool starts_over = target == reading->pieces->start;
+    const struct module_function *symbol = module_function_at(reading->file, target);
+    if (!starts_over && (is_inside(reading, target) || (symbol && symbol->is_cold) ||
+                         has_frame(reading->file, jump->address))) {
+        vector_push(&reading->targets, target);
+        return is_inside(reading, target) ? NULL : add_piece(reading, target, symbol);
+    }
+    struct branch branch = {.starts_over = starts_over};
+    unsigned opcode = jump->instruction.opcode;
+    if (jump->instruction.meta.category == ZYDIS_CATEGORY_COND_BR) {
+        if (opcode >> 4 != 7 && opcode >> 4 != 8)
+            return "it leaves by a jump whose condition is not in the flags";
+        branch.test = BRANCH_BY_FLAGS | (opcode & 0xf) << 8;
+    }
+    return add_branch(reading, jump, branch);
+}
+
+static uint32_t register_number(ZydisRegister name)
+{
+#define AT(field) (offsetof(struct user_registers, field) / WORD_SIZE + 1)
+    static const uint8_t numbers[] = {AT(ax),  AT(cx),  AT(dx),  AT(bx), AT(sp),  AT(bp),
+                                      AT(si),  AT(di),  AT(r8),  AT(r9), AT(r10), AT(r11),
+                                      AT(r12), AT(r13), AT(r14), AT(r15)};
+    size_t index = (size_t)name - ZYDIS_REGISTER_RAX;
+    return index < ARRAY_LENGTH(numbers) ? numbers[index] : 0;
+}
+
+// Only its target tells a tail call from a `switch`, so that is looked at when it runs.
+static const char *read_indirect_jump(struct reading *reading, const struct decoded *jump)
+{
+    const ZydisDecodedOperand *target = jump->operands;
+    if (jump->instruction.attributes & ZYDIS_ATTRIB_HAS_NOTRACK ||
+        has_frame(reading->file, jump->address))
+        return NULL;
+    struct branch branch = {0};
+    if (target->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        branch.test = BRANCH_BY_REGISTER | register_number(target->reg.value) << 8;
+    } else if (target->mem.base != ZYDIS_REGISTER_RIP) {
+        branch.test = BRANCH_BY_MEMORY | register_number(target->mem.base) << 8 |
+                      register_number(target->mem.index) << 16 | target->mem.scale << 24;
+        branch.displacement = (int32_t)target->mem.disp.value;
+    }
+    return add_branch(reading, jump, branch);
+}
+
+static bool reads_own_code(const struct reading *reading, const struct decoded *decoded)
+{
+    for (size_t i = 0; i < decoded->instruction.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && operand->mem.base == ZYDIS_REGISTER_RIP &&
+            is_inside(reading,
+                      decoded->address + decoded->instruction.length + operand->mem.disp.value))
+            return true;
+    }
+    return false;
+}
+
+static const char *read_instruction(struct reading *reading, const struct decoded *decoded)
+{
+    ZydisInstructionCategory category = decoded->instruction.meta.category;
+    if (reads_own_code(reading, decoded))
+        return "it keeps data among its instructions";
+    if (category == ZYDIS_CATEGORY_RET)
+        return add_branch(reading, decoded, (struct branch){0});
+    if ((category != ZYDIS_CATEGORY_COND_BR && category != ZYDIS_CATEGORY_UNCOND_BR) ||
+        !decoded->instruction.operand_count_visible ||
+        decoded->instruction.mnemonic == ZYDIS_MNEMONIC_XABORT)
+        return NULL;
+    return decoded->operands->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+               ? read_direct_jump(reading, decoded)
+               : read_indirect_jump(reading, decoded);
+}
+
+static const char *read_piece(struct reading *reading, struct range piece)
+{
+    struct decoded decoded;
+    uint64_t address = piece.start;
+    for (; address < piece.end && decode(reading->file, address, &decoded);
+         address += decoded.instruction.length) {
+        vector_push(&reading->starts, address);
+        const char *obstacle = read_instruction(reading, &decoded);
+        if (obstacle)
+            return obstacle;
+    }
+    return address == piece.end ? NULL : "not all of it is instructions";
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+// If a jump lands inside an instruction, the code was not read as the CPU reads it.
+static const char *check_targets(struct reading *reading)
+{
+    vector_sort(&reading->starts, compare_addresses);
+    FOR_EACH (target, &reading->targets)
+        if (!bsearch(target, reading->starts.items, reading->starts.count, sizeof *target,
+                     compare_addresses))
+            return "it jumps into the middle of an instruction";
+    return NULL;
+}
+
+const char *find_branches(const struct module_file *file, const struct module_function *function,
+                          struct branches *branches)
+{
+    struct reading reading = {
+        file, branches, {{function->address, function->address + function->size}}, 1};
+    if (!function->size && (!find_unwind_entry(file->image, function->address, reading.pieces) ||
+                            reading.pieces->start != function->address))
+        return "its size is unknown";
+    branches->function_size = reading.pieces->end - reading.pieces->start;
+    const char *obstacle = NULL;
+    for (size_t i = 0; i < reading.piece_count && !obstacle; i++)
+        obstacle = read_piece(&reading, reading.pieces[i]);
+    obstacle = obstacle ?: check_targets(&reading);
+    vector_deinit(&reading.starts);
+    vector_deinit(&reading.targets);
+    return obstacle;
+}
