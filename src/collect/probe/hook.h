@@ -18,8 +18,9 @@ struct probe {
     uint64_t number; // these two are the provider's own
     const void *detail;
     uint32_t id;
-    const struct place *named_at; // NULL if only patterns have matched its function
-    bool *has_clause;             // by the clause's index in the script
+    struct place place; // of a description that matches it
+    bool is_named;      // its function is, and not only matched by a pattern
+    bool *has_clause;   // by the clause's index in the script
 };
 
 struct probe_site {

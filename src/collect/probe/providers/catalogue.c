@@ -158,8 +158,10 @@ static struct error *match(struct catalogue *catalogue, const struct description
         struct probe *probe = intern(catalogue, found);
         *count += !probe->has_clause[clause];
         probe->has_clause[clause] = true;
-        if (!is_pattern(description->parts[PART_FUNCTION]))
-            probe->named_at = &description->place;
+        if (!probe->is_named) {
+            probe->place = description->place;
+            probe->is_named = !is_pattern(description->parts[PART_FUNCTION]);
+        }
     }
     return NULL;
 }
@@ -205,10 +207,8 @@ struct error *catalogue_place(struct catalogue *catalogue)
         if (!error)
             continue;
         error = error_wrap(error, "%s", probe_spell(catalogue->arena, probe));
-        if (probe->named_at)
-            return error_at(*probe->named_at, error);
-        if (error->code != ENOTSUP)
-            return error;
+        if (probe->is_named || error->code != ENOTSUP)
+            return error_at(probe->place, error);
         first_unsafe = error_first(first_unsafe, error);
         unsafe_count++;
     }
