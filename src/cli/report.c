@@ -11,7 +11,7 @@ struct settings {
     struct reading_options reading;
     struct annotating_options annotating;
     const char *sort, *function, *source, *assembly;
-    bool tree, bottom_up, lines, wakeups, json, tui;
+    bool tree, bottom_up, lines, wakeups, zones, json, tui;
     bool children, no_children, show_samples, full_names;
     double percent_limit; // negative if it is not given
     uint64_t top;
@@ -34,6 +34,9 @@ static const struct command_option views[] = {
      "its machine code, with each instruction's cost"},
     {"tui", 0, NULL, OPTION_FLAG, FIELD(tui), "browse the profile in the terminal"},
     {"wakeups", 0, NULL, OPTION_FLAG, FIELD(wakeups), "which thread woke which"},
+    {"zones", 0, NULL, OPTION_FLAG, FIELD(zones),
+     "the marked zones and frames, and what grew in the slowest frames"},
+    {"frames", 0, NULL, OPTION_FLAG, FIELD(zones)},
     {"sort", 's', "KEY,...", OPTION_TEXT, FIELD(sort),
      "a row for each symbol, srcline, dso, comm, thread or process"},
     {"json", 0, NULL, OPTION_FLAG, FIELD(json), "write JSON"},
@@ -89,9 +92,11 @@ static struct error *choose_keys(const struct settings *settings, unsigned *by)
 static struct error *choose_view(const struct settings *settings, struct report_options *options)
 {
     int named = !!settings->function + !!settings->source + !!settings->assembly;
-    if (settings->tree + settings->bottom_up + settings->wakeups + settings->tui + named > 1)
+    if (settings->tree + settings->bottom_up + settings->wakeups + settings->zones + settings->tui +
+            named >
+        1)
         return error_create("give only one of --tree, --bottom-up, --function, --source, --asm, "
-                            "--tui and --wakeups");
+                            "--tui, --zones and --wakeups");
     if (settings->tui && (settings->json || settings->reading.output))
         return error_create("--tui writes to the terminal, so it takes no --json or -o");
     if (settings->percent_limit > 100)
@@ -105,6 +110,7 @@ static struct error *choose_view(const struct settings *settings, struct report_
                 : settings->bottom_up ? VIEW_BOTTOM_UP
                 : settings->function  ? VIEW_NEIGHBOURS
                 : settings->wakeups   ? VIEW_WAKEUPS
+                : settings->zones     ? VIEW_ZONES
                                       : VIEW_TABLE,
         .by_total = settings->children && !settings->no_children,
         .without_totals = settings->no_children,

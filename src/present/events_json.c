@@ -2,7 +2,6 @@
 #include "analyse/faults.h"
 #include "analyse/names.h"
 #include "analyse/wakeups.h"
-#include "analyse/zones.h"
 #include "present/study_json.h"
 
 static void write_wakeup_end(struct json *json, const char *key, const struct profile *profile,
@@ -30,26 +29,6 @@ struct error *json_wakeups(struct json *json, const struct study *study)
         write_wakeup_end(json, "woken", study->profile, wakeup->ends.woken);
         json_integer(json, "count", wakeup->count);
         json_integer(json, "waiting", wakeup->waited);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    return NULL;
-}
-
-struct error *json_zones(struct json *json, const struct study *study)
-{
-    AUTO_FREE struct zones zones = {0};
-    TRY(zones_sum(&zones, study->profile, study->selection));
-    if (!zones.count)
-        return NULL;
-    json_begin_array(json, "zones");
-    FOR_EACH (zone, &zones) {
-        json_begin_object(json, NULL);
-        json_string(json, "name", profile_text(study->profile, zone->name));
-        json_integer(json, "count", zone->count);
-        json_integer(json, "total", zone->total);
-        json_integer(json, "self", zone->self);
-        json_integer(json, "longest", zone->longest);
         json_end_object(json);
     }
     json_end_array(json);

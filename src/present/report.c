@@ -7,6 +7,7 @@
 #include "present/report_heap.h"
 #include "present/terminal.h"
 #include "present/units.h"
+#include "present/zones.h"
 
 #define WAKEUPS_UNDER_TABLE 5
 
@@ -101,15 +102,29 @@ static struct error *write_overview(struct output *output, const struct study *s
     if (has_costs)
         write_table_and_hints(output, study, options);
     TRY(report_write_heap_sizes(output, study));
-    size_t wakeups, zones, faults;
+    size_t wakeups, zones, frames, faults;
     TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));
     if (wakeups > WAKEUPS_UNDER_TABLE)
         terminal_line(output, STYLE_FAINT, "  --wakeups shows all %zu", wakeups);
-    TRY(report_write_zones(output, study, options->most_rows, &zones));
+    TRY(zones_write_text(output, study, options->most_rows, &zones));
+    TRY(frames_write_text(output, study, SLOW_FRAMES_IN_BRIEF, &frames));
     TRY(report_write_faults(output, study, options->most_rows, &faults));
-    if (!has_costs && !zones && !faults)
+    if (!has_costs && !zones && !frames && !faults)
         report_write_no_samples(output, study->profile);
     return NULL;
+}
+
+static struct error *write_zones(struct output *output, const struct study *study,
+                                 const struct report_options *options)
+{
+    size_t zones, frames;
+    TRY(zones_write_text(output, study, options->most_rows, &zones));
+    TRY(frames_write_text(output, study, SLOW_FRAMES_IN_FULL, &frames));
+    if (zones || frames)
+        return NULL;
+    return error_create(
+        "there are no zones or frames; mark them with sonde/zones.h or with Tracy's "
+        "macros, and build with $(pkg-config --cflags --libs sonde-tracy)");
 }
 
 struct error *report_write_text(struct output *output, const struct study *study,
@@ -126,6 +141,8 @@ struct error *report_write_text(struct output *output, const struct study *study
     case VIEW_NEIGHBOURS:
         report_write_neighbours(output, study, options);
         break;
+    case VIEW_ZONES:
+        return write_zones(output, study, options);
     case VIEW_WAKEUPS:
         TRY(report_write_wakeups(output, study, options->most_rows, &count));
         if (!count)

@@ -11,6 +11,7 @@ enum report_view {
     VIEW_BOTTOM_UP,
     VIEW_NEIGHBOURS, // callers and callees
     VIEW_WAKEUPS,
+    VIEW_ZONES, // and frames
 };
 
 struct report_options {
@@ -60,7 +61,5 @@ MUST_USE struct error *report_write_tree(struct output *output, const struct stu
 // These three write nothing if there are none, and say in `*count` how many there are.
 MUST_USE struct error *report_write_wakeups(struct output *output, const struct study *study,
                                             size_t most_rows, size_t *count);
-MUST_USE struct error *report_write_zones(struct output *output, const struct study *study,
-                                          size_t most_rows, size_t *count);
 MUST_USE struct error *report_write_faults(struct output *output, const struct study *study,
                                            size_t most_rows, size_t *count);

@@ -1,8 +1,7 @@
-// The tables of things that happen in time: wake-ups, zones and errors.
+// The tables of things that happen in time: wake-ups and errors.
 #include "analyse/faults.h"
 #include "analyse/names.h"
 #include "analyse/wakeups.h"
-#include "analyse/zones.h"
 #include "present/report.h"
 #include "present/sheet.h"
 #include "present/units.h"
@@ -18,18 +17,6 @@ static void write_cut_sheet(struct output *output, struct sheet *sheet, size_t l
     sheet_write(sheet, output);
     if (left_out)
         terminal_line(output, STYLE_FAINT, "  and %zu more", left_out);
-}
-
-static void add_time(struct sheet *sheet, int64_t time)
-{
-    units_time(&sheet->cell, (double)time);
-    sheet_end_cell(sheet, STYLE_PLAIN);
-}
-
-static void add_count(struct sheet *sheet, int64_t count)
-{
-    units_count(&sheet->cell, count);
-    sheet_end_cell(sheet, STYLE_PLAIN);
 }
 
 static void add_end(struct sheet *sheet, const struct profile *profile, struct wakeup_end end)
@@ -61,39 +48,13 @@ struct error *report_write_wakeups(struct output *output, const struct study *st
     sheet_column(&sheet, "in", COLUMN_TEXT);
     wakeups.count = rows_to_show(wakeups.count, most_rows);
     FOR_EACH (wakeup, &wakeups) {
-        add_time(&sheet, wakeup->waited);
-        add_count(&sheet, wakeup->count);
+        sheet_time(&sheet, wakeup->waited);
+        sheet_count(&sheet, wakeup->count);
         add_end(&sheet, study->profile, wakeup->ends.woken);
         add_end(&sheet, study->profile, wakeup->ends.waker);
     }
     buffer_add_byte(&output->text, '\n');
     sheet_write(&sheet, output);
-    return NULL;
-}
-
-struct error *report_write_zones(struct output *output, const struct study *study, size_t most_rows,
-                                 size_t *count)
-{
-    AUTO_FREE struct zones zones = {0};
-    TRY(zones_sum(&zones, study->profile, study->selection));
-    *count = zones.count;
-    if (!zones.count)
-        return NULL;
-    CLEANUP(sheet_deinit) struct sheet sheet = {0};
-    sheet_column(&sheet, "Total", COLUMN_NUMBER);
-    sheet_column(&sheet, "Self", COLUMN_NUMBER);
-    sheet_column(&sheet, "Longest", COLUMN_NUMBER);
-    sheet_column(&sheet, "Times", COLUMN_NUMBER);
-    sheet_column(&sheet, "Zone", COLUMN_TEXT);
-    zones.count = rows_to_show(zones.count, most_rows);
-    FOR_EACH (zone, &zones) {
-        add_time(&sheet, zone->total);
-        add_time(&sheet, zone->self);
-        add_time(&sheet, zone->longest);
-        add_count(&sheet, zone->count);
-        sheet_text(&sheet, STYLE_PLAIN, profile_text(study->profile, zone->name));
-    }
-    write_cut_sheet(output, &sheet, *count - zones.count);
     return NULL;
 }
 
@@ -112,7 +73,7 @@ struct error *report_write_faults(struct output *output, const struct study *stu
     sheet_column(&sheet, "in", COLUMN_TEXT);
     faults.count = rows_to_show(faults.count, most_rows);
     FOR_EACH (fault, &faults) {
-        add_count(&sheet, (int64_t)fault->count);
+        sheet_count(&sheet, (int64_t)fault->count);
         sheet_text(&sheet, STYLE_BAD, profile_text(profile, fault->key.kind));
         sheet_function(&sheet, profile, stack_function(profile, fault->key.stack), false);
     }

@@ -3,6 +3,7 @@
 #include "present/report.h"
 #include "present/report_heap.h"
 #include "present/study_json.h"
+#include "present/zones.h"
 
 static void write_costs(struct json *json, const char *key, const struct study *study,
                         const struct tally *tally, uint32_t row, bool of_total)
@@ -141,7 +142,8 @@ struct error *report_add_json(struct json *json, const struct study *study,
         TRY(json_faults(json, study));
     }
     TRY(json_wakeups(json, study));
-    return json_zones(json, study);
+    TRY(frames_write_json(json, study, options));
+    return zones_write_json(json, study);
 }
 
 struct error *report_write_json(struct output *output, const struct study *study,

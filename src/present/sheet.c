@@ -42,6 +42,18 @@ void sheet_text(struct sheet *sheet, enum style style, const char *text)
     sheet_end_cell(sheet, style);
 }
 
+void sheet_time(struct sheet *sheet, int64_t time)
+{
+    units_time(&sheet->cell, (double)time);
+    sheet_end_cell(sheet, STYLE_PLAIN);
+}
+
+void sheet_count(struct sheet *sheet, int64_t count)
+{
+    units_count(&sheet->cell, count);
+    sheet_end_cell(sheet, STYLE_PLAIN);
+}
+
 void sheet_share(struct sheet *sheet, double share)
 {
     units_share(&sheet->cell, share);

@@ -35,6 +35,8 @@ void sheet_write(struct sheet *sheet, struct output *output);
 // Each of these ends a cell, with what `cell` holds at its start.
 void sheet_end_cell(struct sheet *sheet, enum style style);
 void sheet_text(struct sheet *sheet, enum style style, const char *text);
+void sheet_time(struct sheet *sheet, int64_t time);
+void sheet_count(struct sheet *sheet, int64_t count);
 // The larger the share, the more it stands out.
 void sheet_share(struct sheet *sheet, double share);
 void sheet_value(struct sheet *sheet, enum style style, const struct profile *profile,

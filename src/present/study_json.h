@@ -17,7 +17,6 @@ void json_line(struct json *json, const struct profile *profile, site_id line);
 void json_thread(struct json *json, const struct profile *profile, track_id thread,
                  bool with_number);
 
-// The members `wakeups`, `zones` and `errors`, each only if there are any.
+// The members `wakeups` and `errors`, each only if there are any.
 MUST_USE struct error *json_wakeups(struct json *json, const struct study *study);
-MUST_USE struct error *json_zones(struct json *json, const struct study *study);
 MUST_USE struct error *json_faults(struct json *json, const struct study *study);

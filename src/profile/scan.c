@@ -45,13 +45,26 @@ static int compare_starts(const void *left, const void *right)
                                         : COMPARE(a->block, b->block);
 }
 
+// A list that is damaged leaves the matter to the facts.
+static bool has_wanted_track(const struct scan *scan, const struct block *block)
+{
+    if (!scan->options.tracks)
+        return true;
+    for (struct cursor list = cursor_over(block->tracks); cursor_left(&list);) {
+        uint64_t track = cursor_uleb(&list);
+        if (list.failed || track >= scan->limits.tracks || scan->options.tracks[track])
+            return true;
+    }
+    return false;
+}
+
 static void choose_blocks(struct scan *scan, const struct blocks *blocks)
 {
     const struct scan_options *options = &scan->options;
     FOR_EACH (block, blocks) {
         struct time_range range = corrected_range(&scan->clocks, block);
         if (block->kinds & options->kinds && range.end >= options->from &&
-            (!options->until || range.start < options->until))
+            (!options->until || range.start < options->until) && has_wanted_track(scan, block))
             vector_push(&scan->blocks, {block, range});
     }
     if (options->in_time_order)
@@ -115,6 +128,7 @@ static void correct_times(struct scan *scan, uint32_t clock)
 static bool is_wanted(const struct scan_options *options, const struct fact *fact)
 {
     return SCAN(fact->kind) & options->kinds &&
+           (!options->tracks || options->tracks[fact->track]) &&
            (fact->time >= options->from || fact_end(fact) > options->from) &&
            (!options->until || fact->time < options->until);
 }
@@ -138,7 +152,8 @@ static void read_batch(struct scan *scan, uint32_t count)
     }
     if (block->clock)
         correct_times(scan, block->clock);
-    if (block->kinds & ~scan->options.kinds || scan->options.from || scan->options.until)
+    if (block->kinds & ~scan->options.kinds || scan->options.from || scan->options.until ||
+        scan->options.tracks)
         keep_wanted(scan);
 }
 

@@ -18,6 +18,7 @@ struct scan_options {
     // By time, instead of as they were added. Of two that start together, the longer comes first.
     // It holds in memory the blocks that overlap in time.
     bool in_time_order;
+    const bool *tracks; // by track: whether its facts are wanted; NULL for all
 };
 
 struct scan;

@@ -16,6 +16,7 @@ static const struct {
         NEEDS_LONG_RUN,  // only that enough time passed
     } needs;
 } rules[] = {
+    {"slow-frames", find_slow_frames, NEEDS_SERIES},
     {"swapping", find_swapping, NEEDS_SERIES},
     {"memory-growth", find_memory_growth, NEEDS_SERIES},
     {"heap-growth", find_heap_growth, NEEDS_SERIES},
@@ -48,6 +49,7 @@ void findings_deinit(struct findings *findings)
 static void inquiry_deinit(struct inquiry *inquiry)
 {
     trends_deinit(&inquiry->trends);
+    frame_sets_deinit(&inquiry->frame_sets);
     budget_deinit(&inquiry->budget);
 }
 
@@ -56,6 +58,7 @@ static struct error *inquiry_init(struct inquiry *inquiry, const struct study *s
     struct profile *profile = study->profile;
     *inquiry = (struct inquiry){study, profile};
     TRY(trends_sum(&inquiry->trends, profile));
+    TRY(frame_sets_find(&inquiry->frame_sets, profile, study->selection, 1));
     budget_init(&inquiry->budget, profile, &study->weights, &inquiry->trends);
     inquiry->cpu = budget_sum(&inquiry->budget, DOING_CPU);
     inquiry->whole = budget_sum(&inquiry->budget, DOING_ANYTHING);

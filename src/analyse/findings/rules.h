@@ -3,6 +3,7 @@
 
 #include "analyse/findings/budget.h"
 #include "analyse/findings/findings.h"
+#include "analyse/frames.h"
 #include "base/clock.h"
 
 struct inquiry {
@@ -10,6 +11,7 @@ struct inquiry {
     const struct profile *profile;
     struct trends trends;
     struct budget budget;
+    struct frame_sets frame_sets;
     double cpu, whole; // the budget's sums of DOING_CPU and DOING_ANYTHING
     double seconds;    // from start to end
 };
@@ -24,6 +26,7 @@ rule find_cpu_starved, find_lock_contention, find_io_bound, find_sleeping; // wa
 rule find_memory_growth, find_swapping;                                    // memory_rules.c
 rule find_heap_growth, find_heap_peak, find_heap_churn;                    // heap_rules.c
 rule find_gpu_starved, find_gpu_throttled, find_gpu_memory_full;           // gpu_rules.c
+rule find_slow_frames;                                                     // frame_rules.c
 
 #define TIME(name, value)                                                                          \
     {                                                                                              \
