@@ -29,8 +29,8 @@ static std::atomic<bool> is_running{true};
 static void integrate(Body &body)
 {
     ZoneScoped;
-    for (int step = 0; step < 500; step++)
-        body.x += body.speed -= 0.01F * std::sin(body.x);
+    for (int step = 0; step < 200; step++)
+        body.x += body.speed -= 0.01F * std::sin(body.x * 0.1F);
 }
 
 static void physics()

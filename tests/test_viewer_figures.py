@@ -166,7 +166,7 @@ def test_a_difference(sonde, browser, tmp_path):
         tab.click()
 
 
-def test_the_longest_spans_and_the_peaks_stay_and_the_server_has_the_rest(sonde, browser, tmp_path):
+def test_spans_are_joined_the_peaks_stay_and_the_server_has_the_rest(sonde, browser, tmp_path):
     thread = {"pid": 1, "tid": 1}
     events = [
         {"ph": "X", "name": f"s{i}", "ts": 100 * i, "dur": 50 + 40 * (i == 900), **thread}
@@ -178,12 +178,11 @@ def test_the_longest_spans_and_the_peaks_stay_and_the_server_has_the_rest(sonde,
     ]
     (tmp_path / "trace.json").write_text(json.dumps(events))
     with serving(sonde, "--detail", 200, "trace.json") as server:
-        whole = Page(browser, server.url, view="summary", window="90000000_90100000")
-        assert "only the 51 longest of 1000 spans" in whole.text("#view")
-        assert whole.tooltip(whole.moment(0.2, 35)).startswith("s900")
         whole = Page(browser, server.url, window="33300000_33400000")
         assert whole.tooltip(whole.moment(0.5, 58)).endswith("Value 777")
-        assert not whole.tooltip(whole.moment(0.2, 35)).startswith("s333")
-        part = Page(browser, server.url, window="33300000_33400000", range="33000000_34000000")
-        wait_until(lambda: "Estimated" not in part.text("#status"))
-        assert part.tooltip(part.moment(0.2, 35)).startswith("s333")
+        wait_until(lambda: whole.tooltip(whole.moment(0.2, 35)).startswith("s333"))
+    saved = save(sonde, "--detail", 200, "trace.json")
+    page = Page(browser, saved, view="summary", window="90000000_90100000")
+    assert "joins the shortest of 1000 spans" in page.text("#view")
+    assert "various zones" in page.tooltip(page.moment(0.2, 35))
+    assert "Longest 90.0 µs" in page.tooltip(page.moment(0.2, 35))

@@ -52,10 +52,10 @@ static struct error *gather(struct frame_sets *sets, struct profile *profile,
     return scan_outcome(scan);
 }
 
-static int shortest_first(const void *left, const void *right)
+int frames_longest_first(const void *left, const void *right)
 {
     const struct loop_frame *a = left, *b = right;
-    return COMPARE(a->duration, b->duration) ?: COMPARE(b->number, a->number);
+    return COMPARE(b->duration, a->duration) ?: COMPARE(a->number, b->number);
 }
 
 static struct error *assess(struct frame_set *set, struct profile *profile, size_t most_explained)
@@ -63,11 +63,11 @@ static struct error *assess(struct frame_set *set, struct profile *profile, size
     size_t count = set->frames.count;
     AUTO_FREE struct loop_frame *sorted = NEW_ARRAY(struct loop_frame, count);
     memcpy(sorted, set->frames.items, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, shortest_first);
-    set->median = sorted[(count - 1) / 2].duration;
-    set->p99 = sorted[(count * 99 - 1) / 100].duration;
-    set->longest = sorted[count - 1].duration;
-    for (size_t i = count; i-- > 0;) {
+    qsort(sorted, count, sizeof *sorted, frames_longest_first);
+    set->median = sorted[count / 2].duration;
+    set->p99 = sorted[count / 100].duration;
+    set->longest = sorted[0].duration;
+    for (size_t i = 0; i < count; i++) {
         add_saturating(&set->total, sorted[i].duration);
         if ((double)sorted[i].duration > SLOW_FRAME_FACTOR * (double)set->median &&
             set->slow_count++ < most_explained)
@@ -76,7 +76,7 @@ static struct error *assess(struct frame_set *set, struct profile *profile, size
     if (!set->slowest.count)
         return NULL;
     size_t usual = count - set->slow_count, typical = MIN((usual + 1) / 2, TYPICAL_FRAMES);
-    size_t first = MIN((count - typical) / 2, usual - typical);
+    size_t first = MAX((count - typical) / 2, set->slow_count);
     return frame_set_explain(set, profile, sorted + first, typical);
 }
 

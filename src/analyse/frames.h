@@ -61,6 +61,8 @@ MUST_USE struct error *frame_sets_find(struct frame_sets *sets, struct profile *
                                        const struct selection *selection, size_t most_explained);
 void frame_sets_deinit(struct frame_sets *sets);
 
+int frames_longest_first(const void *left, const void *right);
+
 // The buckets that are not empty, six to a tenfold length, with round bounds.
 void frame_set_histogram(const struct frame_set *set, struct frame_histogram *histogram);
 

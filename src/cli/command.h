@@ -64,8 +64,9 @@ struct command {
     const char *description; // paragraphs, with a blank line between them
     // It runs a program: the first operand ends the options, and its own failures exit 125.
     bool is_collector;
-    bool single_dash_names; // `-title` is `--title`, as in Perl's scripts
-    size_t max_operands;    // unless it is a collector
+    bool single_dash_names;                         // `-title` is `--title`, as in Perl's scripts
+    size_t max_operands;                            // unless it is a collector
+    bool (*may_take_command)(const void *settings); // with some options only; or NULL
     size_t settings_size;
     const void *defaults;              // NULL for all zeros
     const struct option_group *groups; // ends with a zeroed one

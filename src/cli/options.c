@@ -187,7 +187,10 @@ struct error *options_parse(struct parsed_options *parsed, const struct command 
     }
     parsed->invocation.operands = arguments + optind;
     parsed->invocation.operand_count = count - optind;
-    if (!command->is_collector && parsed->invocation.operand_count > command->max_operands)
+    bool takes_command =
+        command->is_collector ||
+        (command->may_take_command && command->may_take_command(parsed->invocation.settings));
+    if (!takes_command && parsed->invocation.operand_count > command->max_operands)
         return error_create("'%s' is one argument too many",
                             parsed->invocation.operands[command->max_operands]);
     return NULL;

@@ -69,7 +69,7 @@ static bool is_same_file(const struct stat *file, const char *path)
 }
 
 // sonde's own, or perf's: neither can be made again.
-static bool is_recording(const char *path)
+bool reading_is_recording(const char *path)
 {
     static const char perf_magic[] = "PERFILE2";
     uint8_t head[64];
@@ -88,7 +88,7 @@ struct error *reading_open_output(struct reading *reading, const char *path,
         for (; *inputs; inputs++)
             if (is_same_file(&file, *inputs))
                 return error_create("%s is the input; give -o another name", path);
-        if (is_recording(path))
+        if (reading_is_recording(path))
             return error_create("%s is a recording, which -o would overwrite; give it another "
                                 "name, or read this one with -i",
                                 path);

@@ -57,6 +57,8 @@ void reading_deinit(struct reading *reading);
 // Adds the words that name this file to a reader, as `struct selection` wants them.
 void reading_spell_path(struct buffer *into, const char *path);
 
+// Whether the file is one of sonde's recordings, or of perf's.
+bool reading_is_recording(const char *path);
 // Opens -o, unless it names a recording or one of the inputs, which end with NULL.
 MUST_USE struct error *reading_open_output(struct reading *reading, const char *path,
                                            const char *const *inputs);

@@ -96,12 +96,18 @@ struct error *recording_make(struct recording_settings *settings, struct invocat
     TRY(subject_init(&subject, &settings->scope, invocation));
     if (!writer)
         TRY(writer_create(settings->output, outcome->profile, &writer));
-    announce(settings, &subject);
     struct error *error =
-        recorder_run(&settings->recorder, &subject.watch, outcome->profile, writer);
+        settings->on_creation ? settings->on_creation(settings->context, settings->output) : NULL;
+    if (error) {
+        writer_abandon(writer);
+        return error;
+    }
+    announce(settings, &subject);
+    error = recorder_run(&settings->recorder, &subject.watch, outcome->profile, writer);
     bool could_not_run = !subject.target.has_run && subject.target.exit_status;
     invocation->exit_status =
         !error || could_not_run ? subject.target.exit_status : EXIT_COLLECTOR_FAILED;
+    outcome->was_interrupted = subject.watch.interruptions;
     outcome->size = writer_size(writer);
     outcome->path = string_copy(writer_path(writer));
     outcome->file = writer_take_file(writer);

@@ -11,6 +11,9 @@ struct recording_settings {
     struct recorder_options recorder;
     uint64_t delay_milliseconds;
     bool is_quiet;
+    // If set, it is called once the file exists, before anything is recorded.
+    struct error *(*on_creation)(void *context, const char *path);
+    void *context;
 };
 
 extern const struct command_option recording_file_options[], recording_options[],
@@ -30,6 +33,7 @@ struct recording_outcome {
     char *path;              // -o, unless a later sonde has moved the file aside
     int file;                // open while there is a path; -1 for a device or a pipe
     uint64_t size;
+    bool was_interrupted; // by Ctrl-C or its kin
 };
 
 // Sets the invocation's exit status to the target's.

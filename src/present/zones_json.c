@@ -50,9 +50,8 @@ static void write_growths(struct json *json, const char *key, const struct profi
     json_end_array(json);
 }
 
-static void write_slowest(struct json *json, struct profile *profile, const struct frame_set *set)
+static void write_slowest(struct json *json, const struct profile *profile, const struct frame_set *set, uint64_t origin)
 {
-    uint64_t origin = profile_time_range(profile).start;
     json_begin_array(json, "slowest");
     FOR_EACH (slow, &set->slowest) {
         json_begin_object(json, NULL);
@@ -89,6 +88,7 @@ struct error *frames_write_json(struct json *json, const struct study *study, bo
     TRY(frame_sets_find(&sets, profile, study->selection, SLOW_FRAMES_IN_FULL));
     if (!sets.count)
         return NULL;
+    uint64_t origin = profile_time_range(profile).start;
     json_begin_array(json, "frames");
     FOR_EACH (set, &sets) {
         json_begin_object(json, NULL);
@@ -96,13 +96,15 @@ struct error *frames_write_json(struct json *json, const struct study *study, bo
         json_integer(json, "pid",
                      profile->tracks.items[profile->tracks.items[set->track].parent].number);
         json_integer(json, "count", (int64_t)set->frames.count);
+        json_integer(json, "first", set->frames.items[0].number);
+        json_integer(json, "start", (int64_t)(set->frames.items[0].time - origin));
         json_integer(json, "total", set->total);
         json_integer(json, "median", set->median);
         json_integer(json, "p99", set->p99);
         json_integer(json, "longest", set->longest);
         json_integer(json, "slow", (int64_t)set->slow_count);
         write_histogram(json, set);
-        write_slowest(json, profile, set);
+        write_slowest(json, profile, set, origin);
         if (with_durations) {
             json_begin_array(json, "durations");
             FOR_EACH (frame, &set->frames)

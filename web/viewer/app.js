@@ -35,6 +35,26 @@ export class App {
     this.store.listen(() => this.#applyTheme(system.matches));
   }
 
+  /**
+   * For a page that follows a recording as it grows.
+   * @param {Recording} recording
+   */
+  replace(recording) {
+    this.analysis = new Analysis([recording], this.store);
+    this.whole = recording;
+    this.labels = this.analysis.labels.all;
+    this.#palette = undefined;
+    // Labels are numbered anew, and the timeline keeps its width but moves to the end.
+    const [from, until] = this.state.window;
+    const end = this.allTime.until;
+    this.store.state = {
+      ...this.state,
+      ...{ selected: 0, focus: 0, hidden: [], dropped: [] },
+      window: from < until ? [Math.max(end - (until - from), 0), end] : [],
+    };
+    this.store.notify();
+  }
+
   get state() {
     return this.store.state;
   }
@@ -102,12 +122,42 @@ export class App {
 
   /** The whole recording, its last moment included. */
   get allTime() {
-    return { from: 0, until: this.whole.duration + 1 };
+    const { live, duration } = this.whole;
+    return { from: live?.isFollowing ? live.from : 0, until: duration + 1 };
+  }
+
+  /**
+   * What the timeline shows.
+   * @returns {Range}
+   */
+  get window() {
+    const [from, until] = this.state.window;
+    return from < until ? { from, until } : this.allTime;
+  }
+
+  /** The finest boxes that are here of what the timeline shows. */
+  get spans() {
+    return this.server?.spansOf(this.window) ?? this.whole.spans;
+  }
+
+  /**
+   * Zooms the timeline to that time, with a little around it.
+   * @param {Range} range
+   * @param {boolean} selects It also becomes the range that is counted.
+   */
+  show({ from, until }, selects = true) {
+    const margin = Math.ceil(Math.max((until - from) / 8, 50));
+    const window = [Math.max(from - margin, 0), Math.min(until + margin, this.allTime.until)];
+    const stopsFollowing = this.whole.live?.isFollowing;
+    this.store.set({
+      window,
+      ...((selects || stopsFollowing) && { range: this.#snapped([from, until]) }),
+    });
   }
 
   /** @param {number} selected */
   select(selected) {
-    if (selected !== this.state.selected) this.store.set({ selected });
+    if (selected !== this.state.selected) this.store.set({ selected, zone: "" });
   }
 
   /**

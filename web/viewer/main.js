@@ -9,6 +9,7 @@ import { header } from "./frame/header.js";
 import { listenToKeys } from "./frame/keys.js";
 import { updateStatus } from "./frame/status.js";
 import { Tabs } from "./frame/tabs.js";
+import { startLive } from "./live.js";
 import { Timeline } from "./timeline/timeline.js";
 import { byId, fill, hideTooltip } from "./widgets/dom.js";
 
@@ -39,6 +40,7 @@ async function open() {
     tabs.update();
   });
   app.store.followUrl((state) => app.check(state));
+  startLive(app);
   requestAnimationFrame(() => performance.mark("first-picture"));
 }
 

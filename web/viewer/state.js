@@ -5,6 +5,8 @@ const DEFAULTS = Object.freeze({
   metric: "",
   search: "",
   theme: "",
+  /** The name of the zone that stands out. */
+  zone: "",
   inverted: false,
   byModule: false,
   folded: false,
@@ -33,7 +35,7 @@ const DEFAULTS = Object.freeze({
 /** These mean nothing in another recording, such as the next one saved under the same name. */
 const PARTICULAR = ["range", "window", "tracks", "focus", "selected", "hidden", "dropped", "zoom"];
 /** Changing only these is not worth a step in the browser's history. */
-const PASSING = ["search", "selected", "theme", "window"];
+const PASSING = ["search", "selected", "theme", "window", "zone"];
 /** Browsers ignore a page that rewrites its URL at every frame of a drag. */
 const URL_DELAY_MS = 150;
 
@@ -106,12 +108,18 @@ export class Store {
     this.notify();
   }
 
-  #writeUrl() {
+  /** The state as a URL holds it, for this recording or for a later state of it. */
+  fragment() {
     const fields = new URLSearchParams();
     for (const [key, usual] of Object.entries(DEFAULTS)) {
       const text = spell(this.state[/** @type {keyof State} */ (key)]);
       if (text !== spell(usual)) fields.set(key, text);
     }
+    return fields;
+  }
+
+  #writeUrl() {
+    const fields = this.fragment();
     if (PARTICULAR.some((key) => fields.has(key))) fields.set("of", this.fingerprint);
     if (this.#isNewStep) history.pushState(null, "", `#${fields}`);
     else history.replaceState(null, "", `#${fields}`);

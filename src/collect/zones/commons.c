@@ -75,7 +75,7 @@ static metric_id define_series(struct profile *profile, const char *prefix, stri
                                uint64_t unit)
 {
     AUTO_FREE char *title =
-        string_format("%s%s%s", prefix, name ? ": " : "", profile_text(profile, name));
+        string_format("%s: %s", prefix, name ? profile_text(profile, name) : "main");
     struct metric metric = {profile_string(profile, title), .kind = METRIC_SNAPSHOT};
     metric.unit = unit == SONDE_BYTES     ? UNIT_BYTES
                   : unit == SONDE_PERCENT ? UNIT_PERCENT

@@ -1,5 +1,7 @@
 #include "collect/zones/sink.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 
 // Strings stay in memory for good, the recorder's and every reader's.
@@ -56,6 +58,7 @@ void zone_sink_store_mishaps(struct zone_sink *sink)
         loss.name = profile_string(profile, mishaps[kind].cause);
         loss.attributes = profile_label(profile, 0, "remedy", mishaps[kind].remedy);
         profile_add(profile, &loss);
+        sink->dropped += kind <= MISHAP_NO_RING ? sink->mishaps[kind] : 0;
         sink->mishaps[kind] = 0;
     }
 }
@@ -63,11 +66,14 @@ void zone_sink_store_mishaps(struct zone_sink *sink)
 void zone_sink_finish(struct zone_sink *sink)
 {
     zone_sink_store_mishaps(sink);
-    if (sink->stalled < STALL_WORTH_A_NOTE)
-        return;
-    AUTO_FREE char *note = string_format("threads waited %.1f ms for sonde to take their zones",
-                                         (double)sink->stalled / MILLISECOND);
-    profile_add_note(sink->profile, note, REMEDY_FEWER);
+    AUTO_FREE char *dropped = string_format("%" PRIu64 " zones and other marks were dropped, so "
+                                            "counts and totals are too low", sink->dropped);
+    AUTO_FREE char *stalled = string_format("threads waited %.1f ms for sonde to take their zones",
+                                            (double)sink->stalled / MILLISECOND);
+    if (sink->dropped)
+        profile_add_note(sink->profile, dropped, NULL);
+    if (sink->stalled >= STALL_WORTH_A_NOTE)
+        profile_add_note(sink->profile, stalled, REMEDY_FEWER);
 }
 
 string_id zone_sink_text(struct zone_sink *sink, const char *text)

@@ -24,6 +24,7 @@ struct zone_sink {
     struct ticks ticks;
     uint64_t mishaps[MISHAPS]; // not stored yet
     uint64_t stalled;          // the time that threads have waited for room
+    uint64_t dropped;          // zones and other events, in all
     size_t text_memory;
     TABLE(struct function_source) functions;
 };

@@ -29,16 +29,19 @@ static void add_value(struct buffer *into, const struct profile *profile,
         buffer_add_string(into, profile_text(profile, attribute->string));
 }
 
+void packing_describe_one(struct buffer *into, const struct profile *profile,
+                          const struct attribute *attribute)
+{
+    if (attribute->type == ATTRIBUTE_STACK)
+        return;
+    buffer_format(into, "%s%s=", into->count ? ", " : "", profile_text(profile, attribute->key));
+    add_value(into, profile, attribute);
+}
+
 void packing_describe(struct buffer *into, const struct profile *profile, attribute_id list)
 {
-    for (; list; list = profile->attributes.items[list].next) {
-        const struct attribute *attribute = &profile->attributes.items[list];
-        if (attribute->type == ATTRIBUTE_STACK)
-            continue;
-        buffer_format(into, "%s%s=", into->count ? ", " : "",
-                      profile_text(profile, attribute->key));
-        add_value(into, profile, attribute);
-    }
+    for (; list; list = profile->attributes.items[list].next)
+        packing_describe_one(into, profile, &profile->attributes.items[list]);
 }
 
 // The page's JSON parser keeps the last of a key, as the model does.
@@ -117,21 +120,34 @@ struct error *pack_profile(struct packet *packet, struct page_source source,
     selection.idle_apart = true;
     struct time_range whole = profile_time_range(source.profile);
     CLEANUP(packing_deinit)
-    struct packing packing = {packet, source.profile, &selection,
-                              .detail = options.detail ?: PAGE_USUAL_DETAIL, .origin = whole.start};
-    if (selection_is_narrowed(&selection))
+    struct packing packing = {packet,
+                              source.profile,
+                              &selection,
+                              .detail = options.detail ?: PAGE_USUAL_DETAIL,
+                              .origin = whole.start,
+                              .is_served = options.is_served};
+    if (selection_is_narrowed(&selection) && options.live != PAGE_FOLLOWING)
         packing_omit(&packing, "", "the page holds only what the command line's filters chose");
     if (part)
         narrow(&packing, &selection, part);
     packing.window.start = MIN(MAX(whole.start, selection.from), whole.end);
     packing.window.end = MAX(MIN(whole.end, selection.until - 1), packing.window.start) + 1;
 
+    if (options.live) {
+        json_begin_object(&packet->json, "live");
+        json_bool(&packet->json, "isFollowing", options.live == PAGE_FOLLOWING);
+        json_bool(&packet->json, "hasEnded", profile_get_integer(source.profile, PROPERTY_END, 0));
+        json_integer(&packet->json, "from", (int64_t)(packing.window.start - packing.origin));
+        json_end_object(&packet->json);
+    }
     TRY(study_init(&packing.study, source.profile, &selection));
     pack_identity(&packing, source.name, whole.end - whole.start);
     TRY(pack_report(&packing, source.name ?: ""));
     TRY(pack_samples(&packing));
     pack_tables(&packing);
-    TRY(pack_events(&packing));
+    if (!part)
+        TRY(pack_spans(&packing));
+    TRY(pack_links(&packing));
     TRY(pack_series(&packing));
     TRY(pack_histograms(&packing));
     TRY(pack_faults(&packing));

@@ -19,6 +19,11 @@ struct page_options {
     size_t detail;
     struct annotator *annotator; // for source text and machine code; NULL leaves them out
     bool is_served;              // the page may ask present/page/server.h for what it lacks
+    enum {
+        PAGE_NOT_LIVE,
+        PAGE_FOLLOWING, // it has the last seconds of a recording that grows, and asks for the next
+        PAGE_SNAPSHOT,  // it has all of such a recording so far
+    } live;
 };
 
 // These add a whole HTML file to the output, which the caller finishes. They may add rows to a

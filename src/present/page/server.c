@@ -1,12 +1,14 @@
 #include "present/page/server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
 #include <sys/random.h>
 
 #include "base/library.h"
 #include "base/text.h"
+#include "present/page/live.h"
 #include "present/page/packing.h"
 
 #define HTTP_FUNCTIONS(X)                                                                          \
@@ -19,12 +21,19 @@ DEFINE_LIBRARY(http, "libmicrohttpd.so.12", "libmicrohttpd12", HTTP_FUNCTIONS);
 
 #define TOKEN_BYTES 16
 #define IDLE_SECONDS 60
+#define HTML "text/html; charset=utf-8"
+
+static const struct page_options following = {PAGE_USUAL_DETAIL / 16, .is_served = true,
+                                              PAGE_FOLLOWING};
 
 struct page_server {
     struct page_source source;
     struct page_options options;
     struct study study; // made when the first annotation is asked for
     struct output page;
+    char *live_path; // of a recording that grows, or NULL; `source` is then that of `snapshot`
+    int live_fd;
+    struct live_state snapshot;
     struct buffer root; // "/TOKEN/"
     char *url;
     uint16_t port;
@@ -70,15 +79,76 @@ static struct error *read_argument(struct MHD_Connection *connection, const char
     return NULL;
 }
 
+static struct error *read_range(struct MHD_Connection *connection, struct time_range *range)
+{
+    TRY(read_argument(connection, "from", &range->start));
+    TRY(read_argument(connection, "until", &range->end));
+    return range->start < range->end ? NULL : error_create("'from' must be less than 'until'");
+}
+
 static struct error *answer_part(struct page_server *server, struct MHD_Connection *connection,
                                  struct packet *packet)
 {
     struct time_range part;
-    TRY(read_argument(connection, "from", &part.start));
-    TRY(read_argument(connection, "until", &part.end));
-    if (part.start >= part.end)
-        return error_create("'from' must be less than 'until'");
+    TRY(read_range(connection, &part));
     return pack_profile(packet, server->source, server->options, &part);
+}
+
+static struct error *answer_spans(struct page_server *server, struct MHD_Connection *connection,
+                                  struct packet *packet)
+{
+    struct time_range window;
+    TRY(read_range(connection, &window));
+    return pack_spans_of_window(packet, server->source, server->options, window);
+}
+
+static struct error *load_latest(const struct page_server *server, struct live_state *latest)
+{
+    if (!server->live_path)
+        return error_create("this recording is not followed; see `sonde view --live`");
+    TRY(live_state_load(latest, server->live_fd, server->live_path));
+    live_state_keep_latest(latest);
+    return NULL;
+}
+
+static struct error *answer_latest(struct page_server *server, struct MHD_Connection *connection,
+                                   struct packet *packet)
+{
+    CLEANUP(live_state_deinit) struct live_state latest = {0};
+    TRY(load_latest(server, &latest));
+    return pack_profile(packet, latest.source, following, NULL);
+}
+
+static struct error *write_following_page(struct page_server *server, struct output *page)
+{
+    CLEANUP(live_state_deinit) struct live_state latest = {0};
+    TRY(load_latest(server, &latest));
+    return page_write(page, latest.source, following);
+}
+
+static struct error *take_snapshot(struct page_server *server)
+{
+    study_deinit(&server->study);
+    server->study = (struct study){0};
+    TRY(live_state_load(&server->snapshot, server->live_fd, server->live_path));
+    server->source = server->snapshot.source;
+    return NULL;
+}
+
+static struct error *write_snapshot_page(struct page_server *server, struct output *page)
+{
+    TRY(take_snapshot(server));
+    return page_write(page, server->source, server->options);
+}
+
+static enum MHD_Result send_new_page(struct page_server *server, struct MHD_Connection *connection,
+                                     struct error *(*write)(struct page_server *, struct output *))
+{
+    CLEANUP(output_deinit) struct output page;
+    output_init(&page, -1);
+    OWNED(error) *error = write(server, &page);
+    return error ? refuse(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, error->message)
+                 : respond(connection, MHD_HTTP_OK, HTML, buffer_bytes(&page.text));
 }
 
 static struct error *answer_annotation(struct page_server *server,
@@ -100,6 +170,8 @@ static const struct route {
                             struct packet *packet);
 } routes[] = {
     {"part", answer_part},
+    {"spans", answer_spans},
+    {"latest", answer_latest},
     {"annotation", answer_annotation},
 };
 
@@ -151,9 +223,11 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "the profile can only be read");
     path += server->root.count;
+    if (server->live_path && (!*path || strcmp(path, "snapshot") == 0))
+        return send_new_page(server, connection,
+                             *path ? write_snapshot_page : write_following_page);
     if (!*path)
-        return respond(connection, MHD_HTTP_OK, "text/html; charset=utf-8",
-                       buffer_bytes(&server->page.text));
+        return respond(connection, MHD_HTTP_OK, HTML, buffer_bytes(&server->page.text));
     for (size_t i = 0; i < ARRAY_LENGTH(routes); i++)
         if (strcmp(path, routes[i].path) == 0)
             return follow(&routes[i], server, connection);
@@ -185,25 +259,51 @@ static struct error *listen_on_loopback(int fd, uint16_t *port)
     return NULL;
 }
 
-struct error *page_server_create(struct page_source source, struct page_options options,
-                                 uint16_t port, struct page_server **created)
+static struct page_server *new_server(struct page_source source, struct page_options options,
+                                      uint16_t port)
 {
-    TRY(error_advise(http_load(), "or save the page with -o"));
-    OWNED(page_server) *server = NEW(struct page_server);
-    *server = (struct page_server){source, options, .port = port};
+    struct page_server *server = NEW(struct page_server);
+    *server = (struct page_server){source, options, .live_fd = -1, .port = port};
     server->options.is_served = true;
     output_init(&server->page, -1);
+    return server;
+}
+
+static struct error *start(struct page_server *server)
+{
+    TRY(error_advise(http_load(), "or save the page with -o"));
     AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     TRY(listen_on_loopback(fd, &server->port));
     TRY(make_token(&server->root));
-    TRY(page_write(&server->page, source, server->options));
+    if (!server->live_path)
+        TRY(page_write(&server->page, server->source, server->options));
     server->url =
         string_format("http://127.0.0.1:%u%s", server->port, buffer_string(&server->root));
     server->daemon = http.MHD_start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, handle, server, MHD_OPTION_LISTEN_SOCKET,
         take_fd(&fd), MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
-    if (!server->daemon)
-        return error_from_errno("cannot start the web server");
+    return server->daemon ? NULL : error_from_errno("cannot start the web server");
+}
+
+struct error *page_server_create(struct page_source source, struct page_options options,
+                                 uint16_t port, struct page_server **created)
+{
+    OWNED(page_server) *server = new_server(source, options, port);
+    TRY(start(server));
+    *created = TAKE(server);
+    return NULL;
+}
+
+struct error *page_server_create_live(const char *path, struct page_options options, uint16_t port,
+                                      struct page_server **created)
+{
+    options.live = PAGE_SNAPSHOT;
+    OWNED(page_server) *server = new_server((struct page_source){0}, options, port);
+    server->live_path = string_copy(path);
+    if ((server->live_fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+        return error_from_errno("cannot open %s", path);
+    TRY(take_snapshot(server));
+    TRY(start(server));
     *created = TAKE(server);
     return NULL;
 }
@@ -215,6 +315,9 @@ void page_server_destroy(struct page_server *server)
     if (server->daemon)
         http.MHD_stop_daemon(server->daemon);
     study_deinit(&server->study);
+    live_state_deinit(&server->snapshot);
+    close_at(&server->live_fd);
+    free(server->live_path);
     output_deinit(&server->page);
     buffer_deinit(&server->root);
     free(server->url);

@@ -12,6 +12,10 @@ struct page_server;
 // It needs a selection and an annotator. Port 0 takes a free one.
 MUST_USE struct error *page_server_create(struct page_source source, struct page_options options,
                                           uint16_t port, struct page_server **server);
+// The same for a recording that is still being written. Its page follows the last seconds, and
+// leads to a snapshot of the whole.
+MUST_USE struct error *page_server_create_live(const char *path, struct page_options options,
+                                               uint16_t port, struct page_server **server);
 void page_server_destroy(struct page_server *server);
 DEFINE_DESTROYER(page_server)
 

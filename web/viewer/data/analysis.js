@@ -8,6 +8,7 @@ import { arcsOf, labelCosts, neighbours, ranked } from "./costs.js";
 import { Labels } from "./labels.js";
 import { Tree } from "./tree.js";
 import { ALL_TIME, stackWeights, sum } from "./weights.js";
+import { sumZones } from "./zones.js";
 
 /** @import { State, Store } from "../state.js" */
 /** @import { Weighed } from "./branch.js" */
@@ -73,6 +74,12 @@ export class Analysis {
 
   get scope() {
     return this.#scope(this.metric, this.range, this.store.state.tracks);
+  }
+
+  #zoneSums = cached(sumZones);
+
+  get zoneSums() {
+    return this.#zoneSums(this.whole, this.scope);
   }
 
   #stackWeights = cached(stackWeights);

@@ -15,6 +15,20 @@
 
 const FUNCTION_MARKER = 2;
 
+/**
+ * A search is text or a regular expression. Case matters only if it has a capital.
+ * @param {string} query
+ */
+export function patternOf(query) {
+  const flags = query === query.toLowerCase() ? "i" : "";
+  const literal = query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  try {
+    return new RegExp(`${literal}|${query}`, flags);
+  } catch {
+    return new RegExp(literal, flags);
+  }
+}
+
 export class Labels {
   /** @type {Map<string, number>} */
   #byKey = new Map();
@@ -72,18 +86,10 @@ export class Labels {
 
   /**
    * The labels whose names match a regular expression, or else hold the text.
-   * Case matters only if the query has a capital.
    * @param {string} query
    */
   matching(query) {
-    const flags = query === query.toLowerCase() ? "i" : "";
-    const literal = query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-    let pattern;
-    try {
-      pattern = new RegExp(`${literal}|${query}`, flags);
-    } catch {
-      pattern = new RegExp(literal, flags);
-    }
+    const pattern = patternOf(query);
     const matches = new Uint8Array(this.all.length);
     for (let id = 1; id < matches.length; id++) {
       const { name, fullName } = this.all[id];

@@ -1,6 +1,10 @@
 // A profile as the page holds it: the tables of src/profile/tables.h, a typed array per column.
 // Times are nanoseconds since the recording began.
 
+import { frameSetsOf } from "./frames.js";
+import { Spans } from "./spans.js";
+
+/** @import { FrameSet } from "./frames.js" */
 /** @import { Annotation } from "./listing.js" */
 /** @import { Column, Packet } from "./packet.js" */
 
@@ -23,7 +27,41 @@
  * @typedef {{title: string, frames: number[], isCut: boolean}} FaultStack
  * @typedef {{kind: string, count: number, detail: string, stacks: FaultStack[]}} Fault
  * @typedef {{text: string, remedy: string}} Note
- * @typedef {{name: string, count: number, total: number, self: number, longest: number}} Zone
+ */
+
+/**
+ * @typedef {object} Zone
+ * @property {string} name
+ * @property {number} count
+ * @property {number} total
+ * @property {number} self
+ * @property {number} median
+ * @property {number} p99
+ * @property {number} longest
+ * @property {number} longest_start
+ * @property {number} [unfinished]
+ * @property {string} [source]
+ * @typedef {{low: number, high: number, count: number}} LengthBucket
+ * @typedef {{name: string, thread: string, tid: number, time: number, typical: number}} Growth
+ * @typedef {object} SlowFrame
+ * @property {number} number
+ * @property {number} start
+ * @property {number} duration
+ * @property {number} tid
+ * @property {Growth[]} zones
+ * @property {Growth[]} functions
+ * @typedef {object} FrameReport
+ * @property {string} name
+ * @property {number} pid
+ * @property {number} count
+ * @property {number} first The number of the first frame,
+ * @property {number} start and its time.
+ * @property {number} median
+ * @property {number} p99
+ * @property {number} longest
+ * @property {number} slow
+ * @property {LengthBucket[]} histogram
+ * @property {SlowFrame[]} slowest
  */
 
 /**
@@ -31,6 +69,7 @@
  * @property {Record<string, number>} totals
  * @property {Record<string, number>} quality
  * @property {Zone[]} [zones]
+ * @property {FrameReport[]} [frames]
  * @property {{id: string, evidence: unknown, next: unknown}[]} [findings]
  * @property {Record<string, number>} [efficiency]
  */
@@ -109,22 +148,13 @@ function readCode(packet) {
 }
 
 /** @param {Packet} packet */
-function readEvents(packet) {
-  const { spans, links } = packet.header;
+function readLinks(packet) {
+  const { links } = packet.header;
   return {
-    spans: {
-      time: packet.numbers(spans.time),
-      duration: packet.numbers(spans.duration),
-      track: packet.ids(spans.track),
-      name: packet.ids(spans.name),
-      detail: packet.ids(spans.detail),
-    },
-    links: {
-      time: packet.numbers(links.time),
-      duration: packet.numbers(links.duration),
-      track: packet.ids(links.track),
-      peerTrack: packet.ids(links.peerTrack),
-    },
+    time: packet.numbers(links.time),
+    duration: packet.numbers(links.duration),
+    track: packet.ids(links.track),
+    peerTrack: packet.ids(links.peerTrack),
   };
 }
 
@@ -167,8 +197,11 @@ function readDifference(packet) {
 }
 
 export class Recording {
-  /** @param {Packet} packet */
-  constructor(packet) {
+  /**
+   * @param {Packet} packet
+   * @param {Recording} [whole] That it is a part of.
+   */
+  constructor(packet, whole) {
     const header = packet.header;
     this.strings = packet.strings;
     /** @type {string} */
@@ -226,9 +259,13 @@ export class Recording {
       : this.samples;
     this.arcs = readArcs(packet, this.metrics);
 
-    const events = readEvents(packet);
-    this.spans = events.spans;
-    this.links = events.links;
+    /** @type {{isFollowing: boolean, hasEnded: boolean, from: number} | undefined} */
+    this.live = header.live;
+    /** @type {Spans} A part has those of the whole. */
+    this.spans = whole?.spans ?? new Spans(packet, { from: -Infinity, until: Infinity });
+    /** @type {FrameSet[]} */
+    this.frameSets = whole?.frameSets ?? frameSetsOf(this);
+    this.links = readLinks(packet);
     /** @type {Series[]} */
     this.series = header.series.map((/** @type {any} */ series) => ({
       track: series.track,

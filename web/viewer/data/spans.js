@@ -1,52 +1,121 @@
-// Sums of the spans in a range of time and on some tracks, as `sonde report` would give them.
+// The boxes of the timeline, as src/present/page/spans.c writes them. A box is one span, or a crowd
+// of short ones. They lie level by level, and within a level in the order of time.
 
-/** @import { Recording, Zone } from "./recording.js" */
-/** @import { Scope } from "./weights.js" */
+/** @import { Packet } from "./packet.js" */
+/** @import { Range } from "./recording.js" */
 
 /**
- * Cut down to the range. Outer spans come before those within them.
- * @param {Recording} recording
- * @param {Scope} scope
+ * @typedef {{first: number, end: number}} Level
+ * @typedef {object} Look What boxes have in common.
+ * @property {string} name Empty for a crowd of several names.
+ * @property {string} text
+ * @property {string} source
+ * @property {string} detail Other attributes.
+ * @property {number} colour 0 for none.
+ * @property {boolean} isUnfinished
  */
-function spansInScope({ spans: { time, duration, track, name } }, { range, tracks }) {
-  const cut = [...time.keys()]
-    .filter((i) => tracks[track[i]] && time[i] < range.until)
-    .filter((i) => time[i] >= range.from || time[i] + duration[i] > range.from);
-  return cut.map((i) => ({
-    start: Math.max(time[i], range.from),
-    end: Math.min(time[i] + duration[i], range.until),
-    track: track[i],
-    name: name[i],
+
+export const MESSAGE = "[message]";
+
+/**
+ * @param {Packet} packet
+ * @returns {Look[]}
+ */
+function readLooks(packet) {
+  const { looks } = packet.header.spans;
+  const [text, source, detail] = [looks.text, looks.source, looks.detail].map((column) =>
+    packet.texts(column),
+  );
+  const [colour, unfinished] = [packet.ids(looks.colour), packet.ids(looks.isUnfinished)];
+  return packet.texts(looks.name).map((name, i) => ({
+    name,
+    ...{ text: text[i], source: source[i], detail: detail[i] },
+    ...{ colour: colour[i], isUnfinished: unfinished[i] !== 0 },
   }));
 }
 
-/**
- * The longest in all come first. A span within another of its name adds nothing to the total.
- * @param {Recording} recording
- * @param {Scope} scope
- */
-export function sumSpans(recording, scope) {
-  /** @type {Map<number, Zone & {coveredUntil: number[]}>} */
-  const zones = new Map();
-  /** @type {{zone: Zone, end: number}[][]} */
-  const openByTrack = [];
-  for (const { start, end, track, name } of spansInScope(recording, scope)) {
-    const zone = zones.get(name) ?? {
-      name: recording.strings[name],
-      ...{ count: 0, total: 0, self: 0, longest: 0, coveredUntil: [] },
-    };
-    zones.set(name, zone);
-    zone.count++;
-    zone.self += end - start;
-    zone.longest = Math.max(zone.longest, end - start);
-    const covered = Math.max(zone.coveredUntil[track] ?? 0, start);
-    zone.total += Math.max(end - covered, 0);
-    zone.coveredUntil[track] = Math.max(end, covered);
+export class Spans {
+  /** @type {Level[][]} By track, and then by depth. */
+  #levels = [];
+  /** @type {{hasValue: Int32Array, valueOrLongest: Float64Array} | undefined} */
+  #extras;
 
-    const open = (openByTrack[track] ??= []);
-    while (open.length && open[open.length - 1].end < Math.max(end, start + 1)) open.pop();
-    if (open.length) open[open.length - 1].zone.self -= end - start;
-    open.push({ zone, end });
+  /**
+   * @param {Packet} packet
+   * @param {Range} range Of the time that they cover.
+   */
+  constructor(packet, range) {
+    const { spans } = packet.header;
+    this.packet = packet;
+    this.range = range;
+    /** @type {number} No crowd is longer; 0 if there are none. */
+    this.grain = spans.grain;
+    this.time = packet.numbers(spans.time);
+    this.duration = packet.numbers(spans.duration);
+    this.look = packet.ids(spans.look);
+    this.looks = readLooks(packet);
+    /** How many spans there are up to each box, and in it. */
+    this.runningCount = packet.numbers({ ...spans.count, deltas: true });
+    const sizes = packet.numbers(spans.levelSize);
+    let first = 0;
+    packet.ids(spans.levelTrack).forEach((track, i) => {
+      (this.#levels[track] ??= []).push({ first, end: (first += sizes[i]) });
+    });
   }
-  return [...zones.values()].sort((a, b) => b.total - a.total);
+
+  /** @param {number} track */
+  levelsOf(track) {
+    return this.#levels[track] ?? [];
+  }
+
+  /** @param {number} box */
+  lookOf(box) {
+    return this.looks[this.look[box]];
+  }
+
+  /** @param {number} box */
+  endOf(box) {
+    return this.time[box] + this.duration[box];
+  }
+
+  /**
+   * The spans in these boxes.
+   * @param {number} first
+   */
+  countOf(first, last = first) {
+    return this.runningCount[last] - (first ? this.runningCount[first - 1] : 0);
+  }
+
+  get #rareColumns() {
+    const { hasValue, valueOrLongest } = this.packet.header.spans;
+    return (this.#extras ??= {
+      hasValue: this.packet.ids(hasValue),
+      valueOrLongest: this.packet.numbers(valueOrLongest),
+    });
+  }
+
+  /** @param {number} box */
+  valueOf(box) {
+    const { hasValue, valueOrLongest } = this.#rareColumns;
+    return hasValue[box] ? valueOrLongest[box] : undefined;
+  }
+
+  /** @param {number} box */
+  longestIn(box) {
+    return this.countOf(box) > 1 ? this.#rareColumns.valueOrLongest[box] : this.duration[box];
+  }
+
+  /**
+   * The first box of the level, from `low` on, that has not ended before that time.
+   * @param {Level} level
+   * @param {number} moment
+   */
+  firstUntil(level, moment, low = level.first) {
+    for (let high = level.end; low < high;) {
+      const middle = (low + high) >> 1;
+      if (this.endOf(middle) >= moment) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
 }

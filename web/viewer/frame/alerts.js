@@ -64,7 +64,7 @@ export function showAlerts({ whole, analysis, store }) {
     ...doubts.map((text) => el("p", "doubt", text)),
   ];
   const more = lines.length > MOST_ALERTS ? `${lines.length - MOST_ALERTS} more` : "Details";
-  byId("alerts").hidden = !lines.length;
+  byId("alerts").hidden = !lines.length || Boolean(whole.live?.isFollowing);
   fill(
     byId("alerts"),
     el("div", {}, ...lines.slice(0, MOST_ALERTS)),

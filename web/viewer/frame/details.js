@@ -1,6 +1,8 @@
 // The side panel: the selected function with its callers and callees, or else the hottest ones.
 
+import { selectedZones } from "../data/zones.js";
 import { changeText, costText, describe, nameCell } from "../views/cells.js";
+import { describeZone } from "../views/zones_view.js";
 import { button, byId, el, fill, withBar } from "../widgets/dom.js";
 import { formatChange, formatExact, formatShare } from "../widgets/format.js";
 
@@ -96,7 +98,9 @@ function selection(app, label) {
 
 /** @param {App} app */
 export function updateDetails(app) {
-  const { selected } = app.state;
-  byId("details").hidden = !app.analysis.metrics.length;
-  fill(byId("details"), ...(selected ? selection(app, selected) : overview(app)));
+  const { selected, zone: name } = app.state;
+  const zone = name && selectedZones(app).zones.find((other) => other.name === name);
+  byId("details").hidden = !app.analysis.metrics.length && !zone;
+  if (zone) fill(byId("details"), ...describeZone(app, zone));
+  else fill(byId("details"), ...(selected ? selection(app, selected) : overview(app)));
 }

@@ -19,6 +19,7 @@ const OTHER_CONTROLS = [
   ["Enter, double click", "Zoom to the box, or open the row"],
   ["+ − 0, Ctrl+wheel", "Zoom in, out, and all the way out"],
   ["Drag", "Pan a graph; select a range of the timeline"],
+  ["Right drag, wheel on the ruler", "Pan and zoom the timeline"],
   ["Ctrl+click", "Add a thread to those chosen"],
   ["Back", "Undo"],
 ];
@@ -32,9 +33,10 @@ function nextMetric({ analysis, store }) {
 
 /** @param {App} app */
 function stepBack(app) {
-  const { search, selected, zoom } = app.state;
+  const { search, selected, zoom, zone } = app.state;
   const undo = activeFilters(app).at(-1)?.[1];
   if (search) app.store.set({ search: "" });
+  else if (zone) app.store.set({ zone: "" });
   else if (selected && !zoom.length && !["callers", "source"].includes(app.state.view))
     app.select(0);
   else if (undo) app.store.set(undo);
@@ -61,6 +63,8 @@ function bindingsOf(app, timeline, help) {
     ...options.map(toggle),
     ["m", "Next metric", () => nextMetric(app)],
     ["z", "Zoom the timeline to the range, or out", () => timeline.zoomToRange()],
+    ["[", "The previous frame", () => timeline.stepFrame(-1)],
+    ["]", "The next frame", () => timeline.stepFrame(1)],
     ["t", "Light or dark", () => app.toggleTheme()],
     ["?", "These keys", () => help.showModal()],
   ];

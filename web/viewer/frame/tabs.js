@@ -1,14 +1,18 @@
 // The views, and the options of the one in sight. A new view is a row of this table.
 
+import { MESSAGE } from "../data/spans.js";
 import { callersView } from "../views/callers_view.js";
 import { ChartView } from "../views/chart_view.js";
 import { faultsView } from "../views/faults_view.js";
 import { flameView } from "../views/flame_view.js";
+import { framesView } from "../views/frames_view.js";
 import { functionsView } from "../views/functions_view.js";
 import { histogramsView } from "../views/histograms_view.js";
+import { messagesView } from "../views/messages_view.js";
 import { SourceView } from "../views/source_view.js";
 import { summaryView } from "../views/summary_view.js";
 import { TreeView } from "../views/tree_view.js";
+import { zonesView } from "../views/zones_view.js";
 import { button, byId, el, fill } from "../widgets/dom.js";
 
 /** @import { App, View } from "../app.js" */
@@ -28,6 +32,7 @@ export const OPTIONS = {
  * @property {(app: App) => unknown} applies
  * @property {(keyof OPTIONS)[]} [options]
  * @property {boolean} [needsFunction]
+ * @property {boolean} [canFollow] It keeps up with a recording that grows.
  */
 
 const hasCosts = (/** @type {App} */ app) => app.analysis.metrics.length;
@@ -80,6 +85,27 @@ const TABS = [
     needsFunction: true,
   },
   {
+    id: "frames",
+    title: "Frames",
+    create: framesView,
+    applies: (app) => app.hasTimeline && app.whole.frameSets.length,
+    canFollow: true,
+  },
+  {
+    id: "zones",
+    title: "Zones",
+    create: zonesView,
+    applies: (app) => app.hasTimeline && app.whole.report.zones,
+    canFollow: true,
+  },
+  {
+    id: "messages",
+    title: "Messages",
+    create: messagesView,
+    applies: (app) => app.hasTimeline && app.whole.spans.looks.some(({ name }) => name === MESSAGE),
+    canFollow: true,
+  },
+  {
     id: "histograms",
     title: "Histograms",
     create: histogramsView,
@@ -89,7 +115,7 @@ const TABS = [
 ];
 
 /** The page opens on the first of these that applies. */
-const OPENING = ["errors", "flame", "functions", "histograms", "summary"];
+const OPENING = ["errors", "frames", "flame", "functions", "histograms", "zones", "summary"];
 
 export class Tabs {
   /** @type {Map<Tab, View>} */
@@ -98,7 +124,9 @@ export class Tabs {
   /** @param {App} app */
   constructor(app) {
     this.app = app;
-    this.all = TABS.filter((tab) => tab.applies(app));
+    this.all = TABS.filter((tab) =>
+      app.whole.live?.isFollowing ? tab.canFollow : tab.applies(app),
+    );
     this.buttons = this.all.map(({ id, title }, i) => {
       const open = button(title, `Key: ${i + 1}`, () => app.store.set({ view: id }));
       return Object.assign(open, { role: "tab" });

@@ -5,6 +5,7 @@ import { sumByKey } from "../data/weights.js";
 import { formatShare, formatValue } from "../widgets/format.js";
 import { binSamples, bisect } from "./bins.js";
 import { GRAPH_HEIGHT, SPAN_HEIGHT } from "./lanes.js";
+import { SpanPainter } from "./span_painter.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Range, Recording, Series } from "../data/recording.js" */
@@ -33,6 +34,7 @@ export class Painter {
     /** @type {Range} */
     this.window = app.allTime;
     this.recording = app.whole;
+    this.spanPainter = new SpanPainter(this);
   }
 
   get #width() {
@@ -43,6 +45,16 @@ export class Painter {
   xOf(time) {
     const { from, until } = this.window;
     return GUTTER + ((time - from) / (until - from)) * this.#width;
+  }
+
+  /** @param {number} time */
+  visibleXOf(time) {
+    return Math.max(this.xOf(time), GUTTER);
+  }
+
+  /** The time from one pixel to the next. */
+  get pixel() {
+    return (this.window.until - this.window.from) / this.#width;
   }
 
   /** @param {number} x */
@@ -67,11 +79,13 @@ export class Painter {
     this.context.translate(0, -offset);
     this.context.fillStyle = this.app.palette.theme.line;
     for (const lane of inSight) this.context.fillRect(0, lane.top + lane.height - 1, width, 1);
+    if (recording.frameSets.length) this.spanPainter.paintBoundaries(recording.frameSets[0]);
     const graphs = inSight.filter((lane) => lane.hasGraph);
     if (this.app.whole.duration) this.#paintGraphs(graphs);
     else this.#paintShares(graphs);
     for (const lane of inSight) {
-      lane.spans.forEach((level, depth) => this.#paintSpans(level, spanTop(lane, depth)));
+      this.#paintSpans(lane);
+      if (lane.frames) this.spanPainter.paintFrames(lane.frames, lane.top);
       if (lane.series) this.#paintSeries(lane.series, lane.top);
     }
     this.#paintLinks(lanes);
@@ -188,30 +202,29 @@ export class Painter {
     this.context.fillText(text, GUTTER + 4, y);
   }
 
-  /**
-   * @param {number[]} level
-   * @param {number} y
-   */
-  #paintSpans(level, y) {
-    const { palette } = this.app;
-    const { time, duration, name } = this.recording.spans;
-    const firstAfter = (/** @type {number} */ moment) =>
-      bisect(level.length, (i) => time[level[i]] + duration[level[i]] >= moment);
-    for (
-      let i = firstAfter(this.window.from);
-      i < level.length && time[level[i]] < this.window.until;
-    ) {
-      const span = level[i];
-      const left = Math.max(this.xOf(time[span]), GUTTER);
-      const right = Math.max(this.xOf(time[span] + duration[span]), left + 1);
-      const text = this.recording.strings[name[span]];
-      this.surface.box({ left, right, y }, [palette.ofName(text), palette.theme.ink], text);
-      i = Math.max(i + 1, firstAfter(this.timeAt(right)));
-    }
+  /** @param {Lane} lane */
+  #paintSpans(lane) {
+    const { spans } = this.app;
+    const { offset, height } = this.surface;
+    spans
+      .levelsOf(lane.track)
+      .slice(0, lane.depth)
+      .forEach((level, depth) => {
+        const y = spanTop(lane, depth);
+        if (y + SPAN_HEIGHT > offset && y < offset + height)
+          this.spanPainter.paintLevel(spans, level, y);
+      });
   }
 
-  #peaks = cached(
-    (/** @type {Series[]} */ all) => new Map(all.map((series) => [series, highest(series.value)])),
+  /** The lowest and the highest value, with 0 among them. */
+  #extremes = cached(
+    (/** @type {Series[]} */ all) =>
+      new Map(
+        all.map((series) => [
+          series,
+          [-highest(series.value.map((v) => -v)), highest(series.value)],
+        ]),
+      ),
   );
 
   /**
@@ -228,14 +241,15 @@ export class Painter {
       bins[bin] = value[next - 1] ?? 0;
       for (; time[next] < end; next++) bins[bin] = Math.max(bins[bin], value[next]);
     }
-    const peak = this.#peaks(this.recording.series).get(series) ?? 0;
+    const [floor, peak] = this.#extremes(this.recording.series).get(series) ?? [0, 0];
     this.#paintBins(
-      bins,
-      Math.max(peak, metric.unit === "percent" ? 100 * 10 ** metric.decimals : 0),
+      bins.map((highestThere) => highestThere - floor),
+      Math.max(peak, metric.unit === "percent" ? 100 * 10 ** metric.decimals : 0) - floor,
       top,
       this.app.palette.theme.series,
     );
-    this.#write(`at most ${formatValue(peak, metric)}`, top + 9);
+    const opening = floor ? `from ${formatValue(floor, metric)} to` : "at most";
+    this.#write(`${opening} ${formatValue(peak, metric)}`, top + 9);
   }
 
   /** @param {Lane[]} lanes */

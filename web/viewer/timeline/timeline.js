@@ -2,20 +2,22 @@
 
 import { cached } from "../data/cached.js";
 import { button, definitions, el, fill, hideTooltip, showTooltip } from "../widgets/dom.js";
-import { formatDuration, formatMoment, formatValue } from "../widgets/format.js";
-import { Surface, zoomed } from "../widgets/surface.js";
+import { formatMoment, formatValue } from "../widgets/format.js";
+import { Surface, wheelFactor, zoomed } from "../widgets/surface.js";
 import { bisect } from "./bins.js";
 import { SPAN_HEIGHT, lanesOf } from "./lanes.js";
 import { GUTTER, Painter, spanTop } from "./painter.js";
+import { describeFrame, describeSpan } from "./tips.js";
 
 /** @import { App } from "../app.js" */
-/** @import { Range } from "../data/recording.js" */
 /** @import { Point } from "../widgets/surface.js" */
 /** @import { Lane } from "./lanes.js" */
 
 const TICK_SPACING = 90;
 /** How near a press must be to an edge of the range to move that edge, in pixels. */
 const GRIP = 5;
+/** And how near to a box to mean it. */
+const REACH = 3;
 
 /**
  * The next of 1, 2, 5, 10, 20 and so on.
@@ -42,20 +44,43 @@ export class Timeline {
     });
     this.painter = new Painter(app, this.surface);
     this.element = el("div", "stacked", this.#ruler, this.surface.element);
+    this.#watchPanning();
+  }
+
+  /** The left button selects, so the others pan. Over the lanes the wheel scrolls. */
+  #watchPanning() {
+    const { surface } = this;
+    this.element.oncontextmenu = (event) => event.preventDefault();
+    this.element.onpointermove = ({ buttons, movementX }) => {
+      if (buttons > 1 && movementX) this.#zoom(0, 1, -movementX / (surface.width - GUTTER));
+    };
+    const onWheel = (/** @type {WheelEvent} */ event) => {
+      event.preventDefault();
+      this.#zoom(event.clientX / surface.width, wheelFactor(event), 0);
+    };
+    this.#ruler.addEventListener("wheel", onWheel, { passive: false });
+  }
+
+  /**
+   * Shows the frame before or after the one in the middle of the range, or else of the window.
+   * @param {number} step
+   */
+  stepFrame(step) {
+    const { whole, state, window } = this.app;
+    const level = whole.frameSets[0]?.level;
+    if (!level) return;
+    const [from, until] = state.range.length ? state.range : [window.from, window.until];
+    const wanted = whole.spans.firstUntil(level, (from + until) / 2) + step;
+    const box = Math.max(level.first, Math.min(wanted, level.end - 1));
+    this.app.show({ from: whole.spans.time[box], until: whole.spans.endOf(box) });
   }
 
   get #recording() {
-    return this.app.analysis.covering(this.#window);
+    return this.app.analysis.covering(this.app.window);
   }
 
   get #lanes() {
     return this.#lanesOf(this.#recording, this.app.analysis.metric);
-  }
-
-  /** @returns {Range} */
-  get #window() {
-    const [from, until] = this.app.state.window;
-    return from < until ? { from, until } : this.app.allTime;
   }
 
   /** Whether it would offer nothing to look at or to choose. */
@@ -84,8 +109,15 @@ export class Timeline {
 
   update() {
     this.#markChosen(this.#nameLanes(this.#lanes), this.app.state.tracks);
-    const { analysis, palette, state } = this.app;
-    this.#drawIfChanged(this.#lanes, state.window, analysis.scope, analysis.highlighted, palette);
+    const { analysis, palette, state, spans, whole } = this.app;
+    this.element.classList.toggle(
+      "deep",
+      whole.spans.looks.some((look) => look.source),
+    );
+    this.#drawIfChanged(
+      ...[this.#lanes, state.window, analysis.scope, analysis.highlighted, palette],
+      ...[spans, state.zone, state.search],
+    );
   }
 
   #drawIfChanged = cached(/** @type {(...inputs: unknown[]) => void} */ (() => this.#draw()));
@@ -95,7 +127,7 @@ export class Timeline {
     const height = last ? last.top + last.height : 0;
     this.element.style.setProperty("--full-height", `${height}px`);
     this.surface.clear(height);
-    this.painter.paint(this.#lanes, this.#recording, this.#window);
+    this.painter.paint(this.#lanes, this.#recording, this.app.window);
     this.#shadeUncounted();
     this.#ruler.hidden = !this.app.whole.duration;
     this.#drawRuler();
@@ -120,7 +152,7 @@ export class Timeline {
   }
 
   #drawRuler() {
-    const { from, until } = this.#window;
+    const { from, until } = this.app.window;
     const step = roundStep(
       ((until - from) * TICK_SPACING) / Math.max(this.surface.width - GUTTER, 1),
     );
@@ -150,8 +182,10 @@ export class Timeline {
     const { width } = this.surface;
     if (!whole.duration) return;
     const within = Math.max((at * width - GUTTER) / (width - GUTTER), 0);
-    const { from, until } = zoomed(this.#window, allTime, 100, within, factor, shift);
-    store.set({ window: until - from < allTime.until ? [from, until].map(Math.round) : [] });
+    const { from, until } = zoomed(this.app.window, allTime, 100, within, factor, shift);
+    store.set({
+      window: until - from < allTime.until - allTime.from ? [from, until].map(Math.round) : [],
+    });
   }
 
   /**
@@ -184,29 +218,35 @@ export class Timeline {
     return this.#lanes.findLast((lane) => lane.top <= y + this.surface.offset);
   }
 
-  /** @param {Point} point */
-  #spanAt(point) {
-    const { time, duration } = this.#recording.spans;
+  /**
+   * The box there, if there is one, and the boxes that it is of.
+   * @param {Point} point
+   */
+  #boxAt(point) {
     const lane = this.#laneAt(point);
-    const level =
-      lane?.spans[Math.floor((point.y + this.surface.offset - spanTop(lane, 0)) / SPAN_HEIGHT)] ??
-      [];
-    const endsAfter = (/** @type {number} */ i) =>
-      time[level[i]] + duration[level[i]] >= this.painter.timeAt(point.x - 1);
-    const span = level[bisect(level.length, endsAfter)];
-    return time[span] <= this.painter.timeAt(point.x + 1) ? span : undefined;
+    if (!lane) return undefined;
+    const spans = lane.frames ? this.app.whole.spans : this.app.spans;
+    const depth = Math.floor((point.y + this.surface.offset - spanTop(lane, 0)) / SPAN_HEIGHT);
+    const level = lane.frames?.level ?? spans.levelsOf(lane.track)[depth];
+    if (!level) return undefined;
+    // A box right under the pointer goes before a narrow one beside it.
+    const box = [0, REACH]
+      .map((reach) => [spans.firstUntil(level, this.painter.timeAt(point.x - reach)), reach])
+      .find(
+        ([i, reach]) => i < level.end && spans.time[i] <= this.painter.timeAt(point.x + reach),
+      )?.[0];
+    return box === undefined ? undefined : { spans, box };
   }
 
   /** @param {Point} point */
   #click(point) {
     const { app } = this;
-    const { time, duration } = this.#recording.spans;
-    const span = this.#spanAt(point);
+    const found = this.#boxAt(point);
     const [from, until] = app.state.range;
     const moment = this.painter.timeAt(point.x);
-    if (span !== undefined)
-      app.selectRange({ from: time[span], until: time[span] + duration[span] });
-    else if (moment < from || moment > until) app.selectRange(app.allTime);
+    if (found)
+      app.selectRange({ from: found.spans.time[found.box], until: found.spans.endOf(found.box) });
+    else if (moment < from || moment > until) app.store.set({ range: [] });
   }
 
   /**
@@ -214,21 +254,22 @@ export class Timeline {
    * @param {MouseEvent} event
    */
   #hover(point, event) {
-    const { spans, strings, duration } = this.#recording;
+    const { whole } = this.app;
     const lane = this.#laneAt(point);
-    if (!lane || point.x < GUTTER || !duration) return hideTooltip();
+    if (!lane || point.x < GUTTER || !whole.duration) return hideTooltip();
+    const found = this.#boxAt(point);
+    const step = this.painter.pixel;
+    if (found && lane.frames)
+      return showTooltip(event, ...describeFrame(whole, lane.frames, found.box));
+    if (found) return showTooltip(event, ...describeSpan(found.spans, found.box, step));
     const moment = this.painter.timeAt(point.x);
-    const span = this.#spanAt(point);
     const { series } = lane;
     const value = series?.value[bisect(series.time.length, (i) => series.time[i] > moment) - 1];
-    const step = this.painter.timeAt(GUTTER + 1) - this.#window.from;
     showTooltip(
       event,
-      el("div", "title", span === undefined ? lane.name : strings[spans.name[span]]),
-      span !== undefined && el("div", "muted", strings[spans.detail[span]]),
+      el("div", "title", lane.name),
       definitions([
-        ["At", formatMoment(span === undefined ? moment : spans.time[span], step)],
-        span !== undefined && ["Lasted", formatDuration(spans.duration[span])],
+        ["At", formatMoment(moment, step)],
         series && value !== undefined && ["Value", formatValue(value, series.metric)],
       ]),
     );

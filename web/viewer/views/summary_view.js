@@ -1,7 +1,7 @@
 // The whole recording in words and figures, below the figures of what the filters let through.
 
-import { sumSpans } from "../data/spans.js";
 import { stackWeights } from "../data/weights.js";
+import { selectedZones } from "../data/zones.js";
 import { asText } from "../frame/alerts.js";
 import { activeFilters } from "../frame/status.js";
 import { definitions, el, fill } from "../widgets/dom.js";
@@ -87,7 +87,7 @@ function spans(zones) {
   return [
     rows.length &&
       el("table", {}, row("th", ["Count", "Total", "Self", "Longest", "Name"]), ...rows),
-    rest && el("p", "muted", "sonde report lists the shorter ones too."),
+    rest && el("p", "muted", "The view Zones lists the shorter ones too."),
   ];
 }
 
@@ -122,18 +122,17 @@ function selectedTotals({ analysis: { recording, scope, metrics, exact } }) {
 
 /** @param {App} app */
 function selection(app) {
-  const { recording, scope, metrics } = app.analysis;
+  const { metrics } = app.analysis;
   const filters = activeFilters(app).filter(([, undo]) => Object.keys(undo).join() !== "zoom");
   if (!filters.length) return [];
-  const isAbridged = recording.omissions.length > 0;
-  const zones = sumSpans(recording, scope);
+  const { zones, isExact } = selectedZones(app);
   return [
     el("h1", {}, `Selected: ${filters.map(([text]) => text).join(", ")}`),
     section("Selected totals", metrics.length && definitions(selectedTotals(app))),
     section(
       "Selected spans",
       ...spans(zones),
-      zones.length && isAbridged && el("p", "doubt", "Only the spans that the page holds count."),
+      !isExact && el("p", "doubt", "Spans that the timeline has joined are not counted."),
     ),
     el("h1", {}, "The whole recording"),
   ];

@@ -15,6 +15,7 @@ const THEME_COLOURS = /** @type {const} */ ([
   "found",
   "marked",
   "series",
+  "slow",
 ]);
 
 /** Modules get these in the order of their cost. Red is kept for the kernel. */
@@ -87,6 +88,15 @@ export class Palette {
     let colour = this.#known.get(name);
     if (!colour) this.#known.set(name, (colour = this.#colour(360 * scatter(name), 0.085)));
     return colour;
+  }
+
+  /**
+   * A colour of the program's choosing, made light enough to write on.
+   * @param {number} rgb
+   */
+  ofRgb(rgb) {
+    const lighten = (/** @type {number} */ shift) => 135 + 0.45 * ((rgb >> shift) & 255);
+    return `rgb(${lighten(16)} ${lighten(8)} ${lighten(0)})`;
   }
 
   /**

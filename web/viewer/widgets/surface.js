@@ -39,6 +39,11 @@ export function zoomed({ from, until }, limits, narrowest, ...[at, factor, shift
   return { from: kept, until: kept + width };
 }
 
+/** @param {WheelEvent} event */
+export function wheelFactor({ deltaY }) {
+  return Math.exp(Math.max(-40, Math.min(deltaY, 40)) / 100);
+}
+
 export class Surface {
   width = 0;
   height = 0;
@@ -107,7 +112,7 @@ export class Surface {
       const zooms = event.ctrlKey || event.metaKey;
       if (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY)) return;
       event.preventDefault();
-      const factor = zooms ? Math.exp(Math.max(-40, Math.min(event.deltaY, 40)) / 100) : 1;
+      const factor = zooms ? wheelFactor(event) : 1;
       gestures.zoom(this.#point(event).x / this.width, factor, event.deltaX / this.width);
     };
     this.scroller.addEventListener("wheel", onWheel, { passive: false });

@@ -1,0 +1,47 @@
+// The boxes of a timeline: spans by track and depth. Where there are too many, neighbours within a
+// short time become one crowd, so that the picture keeps its shape in bounded memory.
+#pragma once
+
+#include "analyse/selection.h"
+
+// The timeline shows no more.
+#define BOX_LEVELS 64
+
+struct box {
+    uint64_t time, end;
+    string_id name; // of a crowd: 0 unless all have the same
+    attribute_id attributes;
+    uint32_t count;
+    bool is_kept, has_value; // one that is kept never joins a crowd
+    union {
+        int64_t value;
+        uint64_t longest; // of a crowd
+    };
+};
+
+struct box_level {
+    VECTOR_FIELDS(struct box); // in the order of time
+};
+
+struct box_track {
+    VECTOR(struct box_level) levels;
+    VECTOR(uint64_t) open_until;
+};
+
+struct boxes {
+    VECTOR(struct box_track) tracks;
+    size_t count, span_count;
+    uint64_t grain; // no crowd is longer; 0 if there are none
+};
+
+struct box_options {
+    struct time_range window; // spans that touch it are taken whole
+    size_t limit;
+    // Within these ranges, as for frames and messages, each span is kept while there is room.
+    const struct time_range *precious;
+    size_t precious_count;
+};
+
+MUST_USE struct error *boxes_gather(struct boxes *boxes, struct profile *profile,
+                                    const struct selection *selection, struct box_options options);
+void boxes_deinit(struct boxes *boxes);
