@@ -14,7 +14,7 @@ struct loop_frame {
 };
 
 // What took longer in a slow frame: a zone's own time, or a function's with its callees.
-struct growth {
+struct frame_growth {
     track_id thread;
     string_id zone; // both are 0 for the time outside all zones
     function_id function;
@@ -22,18 +22,19 @@ struct growth {
 };
 
 static inline const char *growth_zone_name(const struct profile *profile,
-                                           const struct growth *growth)
+                                           const struct frame_growth *growth)
 {
     return growth->zone ? profile_text(profile, growth->zone) : "[outside zones]";
 }
 
-struct growths {
-    VECTOR_FIELDS(struct growth); // those of the frame's thread first, and the most telling first
+struct frame_growths {
+    VECTOR_FIELDS(
+        struct frame_growth); // those of the frame's thread first, and the most telling first
 };
 
 struct slow_frame {
     struct loop_frame frame;
-    struct growths zones, functions;
+    struct frame_growths zones, functions;
 };
 
 struct frame_set {

@@ -56,6 +56,23 @@ static void write_notes(struct json *json, const struct profile *profile)
     json_end_array(json);
 }
 
+static void write_losses(struct json *json, const struct study *study)
+{
+    const struct profile *profile = study->profile;
+    if (!study->quality.losses.count)
+        return;
+    json_begin_array(json, "losses");
+    FOR_EACH (loss, &study->quality.losses) {
+        json_begin_object(json, NULL);
+        json_string(json, "metric", metric_name(profile, loss->cause.metric));
+        json_metric_value(json, "amount", profile, loss->cause.metric, loss->amount);
+        json_string(json, "cause", profile_text(profile, loss->cause.name));
+        json_string(json, "remedy", profile_text(profile, loss->cause.remedy));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 void json_study(struct json *json, const struct study *study)
 {
     write_totals(json, study);
@@ -67,6 +84,7 @@ void json_study(struct json *json, const struct study *study)
     if (study->quality.unsampled)
         json_real(json, "unsampled", study->quality.unsampled);
     json_end_object(json);
+    write_losses(json, study);
     write_notes(json, study->profile);
 }
 

@@ -9,7 +9,7 @@ void json_metric_value(struct json *json, const char *key, const struct profile 
                        metric_id metric, int64_t value);
 // The members `name` and `module`.
 void json_function(struct json *json, const struct profile *profile, function_id function);
-// The members `totals` and `quality`, and `idle` and `notes` where there are any.
+// The members `totals` and `quality`, and `idle`, `losses` and `notes` where there are any.
 void json_study(struct json *json, const struct study *study);
 // The members `file` and `line`.
 void json_line(struct json *json, const struct profile *profile, site_id line);

@@ -33,7 +33,7 @@ struct error *zones_write_json(struct json *json, const struct study *study)
 }
 
 static void write_growths(struct json *json, const char *key, const struct profile *profile,
-                          const struct growths *growths)
+                          const struct frame_growths *growths)
 {
     json_begin_array(json, key);
     FOR_EACH (growth, growths) {
@@ -50,7 +50,8 @@ static void write_growths(struct json *json, const char *key, const struct profi
     json_end_array(json);
 }
 
-static void write_slowest(struct json *json, const struct profile *profile, const struct frame_set *set, uint64_t origin)
+static void write_slowest(struct json *json, const struct profile *profile,
+                          const struct frame_set *set, uint64_t origin)
 {
     json_begin_array(json, "slowest");
     FOR_EACH (slow, &set->slowest) {

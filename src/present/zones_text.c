@@ -102,7 +102,7 @@ static void write_histogram(struct output *output, const struct frame_set *set)
 }
 
 static void add_growths(struct sheet *sheet, const struct profile *profile,
-                        const struct slow_frame *slow, const struct growths *growths)
+                        const struct slow_frame *slow, const struct frame_growths *growths)
 {
     FOR_EACH (growth, growths) {
         sheet_time(sheet, growth->time);

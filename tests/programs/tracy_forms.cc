@@ -12,11 +12,17 @@
 #include <thread>
 
 struct Player {
-    static void update() { ZoneScoped; }
+    static void update()
+    {
+        ZoneScoped;
+    }
 };
 
 struct Enemy {
-    static void update() { ZoneScoped }
+    static void update()
+    {
+        ZoneScoped
+    }
 };
 
 struct Shared {
@@ -41,8 +47,7 @@ static void in_c()
 {
     TracyCZoneN(zone, "in C", 1);
     TracyCZoneText(zone, "text", 4);
-    TracyCZoneEnd(zone)
-    TracyCPlotI("count", 5);
+    TracyCZoneEnd(zone) TracyCPlotI("count", 5);
     TracyCMessageL("from C");
 }
 

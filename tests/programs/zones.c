@@ -15,7 +15,9 @@
 
 #include "spin.h"
 
-#define COMPUTE(seconds) FOR_CPU_SECONDS(seconds) SPIN(20000)
+#define COMPUTE(seconds)                                                                           \
+    FOR_CPU_SECONDS (seconds)                                                                      \
+    SPIN(20000)
 
 static long number;
 

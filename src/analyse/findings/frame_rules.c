@@ -31,7 +31,7 @@ static void state_causes(struct finding *finding, const struct profile *profile,
     }
     if (!slow->functions.count)
         return;
-    const struct growth *top = &slow->functions.items[0];
+    const struct frame_growth *top = &slow->functions.items[0];
     finding->function = top->function;
     STATE(finding, "; samples show {} more in {}",
           TIME("function_growth", (double)(top->time - top->typical)),

@@ -67,7 +67,8 @@ void zone_sink_finish(struct zone_sink *sink)
 {
     zone_sink_store_mishaps(sink);
     AUTO_FREE char *dropped = string_format("%" PRIu64 " zones and other marks were dropped, so "
-                                            "counts and totals are too low", sink->dropped);
+                                            "counts and totals are too low",
+                                            sink->dropped);
     AUTO_FREE char *stalled = string_format("threads waited %.1f ms for sonde to take their zones",
                                             (double)sink->stalled / MILLISECOND);
     if (sink->dropped)

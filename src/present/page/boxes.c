@@ -1,7 +1,7 @@
 #include "present/page/boxes.h"
 
-// Frames and messages, and the spans of precious times, may each take this part of the limit.
-#define KEPT_PARTS 4
+// Frames and messages are kept, up to this part of the limit.
+#define MARKS_PART 4
 
 void boxes_deinit(struct boxes *boxes)
 {
@@ -75,7 +75,7 @@ static inline void add_box(struct boxes *boxes, struct box_track *track, const s
 struct keeper {
     struct box_options options;
     string_id message;
-    size_t next_range, marks_left, precious_left;
+    size_t next_range, marks_left;
 };
 
 static bool take_one(size_t *left)
@@ -88,12 +88,12 @@ static inline bool keeps(struct keeper *keeper, const struct profile *profile,
 {
     if (span->name == keeper->message || profile->tracks.items[span->track].kind == TRACK_FRAMES)
         return take_one(&keeper->marks_left);
-    const struct time_range *ranges = keeper->options.precious;
-    size_t count = keeper->options.precious_count;
-    while (keeper->next_range < count && ranges[keeper->next_range].end <= span->time)
-        keeper->next_range++;
-    return keeper->next_range < count && fact_end(span) >= ranges[keeper->next_range].start &&
-           take_one(&keeper->precious_left);
+    struct precious_time *times = keeper->options.precious;
+    size_t count = keeper->options.precious_count, *next = &keeper->next_range;
+    while (*next < count && times[*next].range.end <= span->time)
+        ++*next;
+    return *next < count && fact_end(span) >= times[*next].range.start &&
+           take_one(&times[*next].room);
 }
 
 struct error *boxes_gather(struct boxes *boxes, struct profile *profile,
@@ -101,7 +101,7 @@ struct error *boxes_gather(struct boxes *boxes, struct profile *profile,
 {
     struct keeper keeper = {
         options, string_table_find(&profile->strings, SPAN_MESSAGE, strlen(SPAN_MESSAGE)),
-        .marks_left = options.limit / KEPT_PARTS, options.limit / KEPT_PARTS};
+        .marks_left = options.limit / MARKS_PART};
     uint64_t length = options.window.end - options.window.start;
     size_t most = options.limit;
     vector_extend(&boxes->tracks, profile->tracks.count);

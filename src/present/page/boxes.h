@@ -34,11 +34,16 @@ struct boxes {
     uint64_t grain; // no crowd is longer; 0 if there are none
 };
 
+// A time in which so many spans are kept.
+struct precious_time {
+    struct time_range range;
+    size_t room;
+};
+
 struct box_options {
     struct time_range window; // spans that touch it are taken whole
     size_t limit;
-    // Within these ranges, as for frames and messages, each span is kept while there is room.
-    const struct time_range *precious;
+    struct precious_time *precious; // in the order of their starts; their room is used up
     size_t precious_count;
 };
 

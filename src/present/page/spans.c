@@ -112,19 +112,24 @@ static void pack_boxes(struct packet *packet, const struct profile *profile,
 
 static int compare_starts(const void *a, const void *b)
 {
-    return COMPARE(((const struct time_range *)a)->start, ((const struct time_range *)b)->start);
+    const struct precious_time *first = a, *second = b;
+    return COMPARE(first->range.start, second->range.start);
 }
 
 struct error *pack_spans(struct packing *packing)
 {
     CLEANUP(frame_sets_deinit) struct frame_sets sets = {0};
     TRY(frame_sets_find(&sets, packing->profile, packing->selection, 0));
-    AUTO_VECTOR(struct time_range) slowest = {0};
+    AUTO_VECTOR(struct precious_time) slowest = {0};
     FOR_EACH (set, &sets) {
         vector_sort(&set->frames, frames_longest_first);
         set->frames.count = MIN(set->slow_count, SLOW_FRAMES_IN_FULL);
+        // A quarter of the boxes is for them, and half of that for the slowest.
+        size_t half = packing->detail / 8 / sets.count;
         FOR_EACH (frame, &set->frames)
-            vector_push(&slowest, {frame->time, frame->time + frame->duration});
+            vector_push(&slowest,
+                        {{frame->time, frame->time + frame->duration},
+                         frame == set->frames.items ? half : half / (set->frames.count - 1)});
     }
     vector_sort(&slowest, compare_starts);
 
