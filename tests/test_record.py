@@ -116,7 +116,8 @@ def test_memory_follows_the_stacks_and_not_the_length(sonde, shares):
 
 
 def test_the_target_is_left_as_it_was(sonde):
-    script = "cat; echo said >&2; ulimit -n; nice; env; "
+    # These two variables are how a program with zones finds the recorder.
+    script = "cat; echo said >&2; ulimit -n; nice; env -u SONDE_ZONES -u NVTX_INJECTION64_PATH; "
     script += "grep ^Sig[BI] /proc/self/status; ls /proc/self/fd"
     command = ["sh", "-c", script]
     limited = ["prlimit", "--nofile=500:"]
