@@ -9,6 +9,8 @@
 // A look at an idle thread may be late by one part in this many of its idle time.
 #define IDLE_SPACING 64
 #define LONGEST_NEGLECT (64 * MILLISECOND)
+// A long round is broken off after this time, so that the sampler can empty its buffers.
+#define LONGEST_STINT (4 * MILLISECOND)
 
 static void explain_way(struct profile *profile, const char *way, const char *limits)
 {
@@ -136,21 +138,37 @@ static bool is_due(const struct member *member, uint64_t now)
     return now >= member->seen_at + MIN(idle_time / IDLE_SPACING, LONGEST_NEGLECT);
 }
 
+// False if it ran out of time. A look at a thread that is just falling asleep can take a tick.
+static bool continue_round(struct roster *roster, uint64_t start)
+{
+    CLEANUP(numbers_deinit) struct numbers gone = {0};
+    bool is_finished = true;
+    ID_MAP_FOR_EACH (entry, &roster->members) {
+        if (!is_finished || !is_due(entry->object, roster->round_start))
+            continue;
+        if (!look_at(roster, entry->object))
+            vector_push(&gone, (pid_t)entry->id);
+        is_finished = clock_now() < start + LONGEST_STINT;
+    }
+    FOR_EACH (tid, &gone)
+        roster_remove(roster, *tid, start);
+    return is_finished;
+}
+
 uint64_t roster_look(struct roster *roster, uint64_t interval)
 {
     uint64_t start = clock_now(), cost_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    CLEANUP(numbers_deinit) struct numbers gone = {0};
-    ID_MAP_FOR_EACH (entry, &roster->members)
-        if (is_due(entry->object, start) && !look_at(roster, entry->object))
-            vector_push(&gone, (pid_t)entry->id);
-    FOR_EACH (tid, &gone)
-        roster_remove(roster, *tid, start);
+    roster->round_start = roster->round_start ?: start;
+    bool is_finished = continue_round(roster, start);
     if (roster->off_cpu)
         off_cpu_inspect(roster->off_cpu, start);
+    roster->round_cost += clock_read(CLOCK_THREAD_CPUTIME_ID) - cost_before;
+    if (!is_finished)
+        return 0;
     // A round that first meets some code costs far more than the next will.
-    uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cost_before;
-    interval = MAX(interval, LOOK_SPACING * MIN(cost, roster->last_cost));
-    roster->last_cost = cost;
+    interval = MAX(interval, LOOK_SPACING * MIN(roster->round_cost, roster->last_cost));
+    roster->last_cost = roster->round_cost;
+    roster->round_start = roster->round_cost = 0;
     // Uneven, so that the looks do not fall into step with the program.
     return interval / 2 + hash_mix(start) % interval;
 }

@@ -21,8 +21,9 @@ struct roster {
     struct off_cpu *off_cpu; // NULL unless it finds sleeps
     struct off_cpu own_off_cpu;
     metric_id samples, cpu;
-    uint64_t last_cost; // of a round of looks
-    uint64_t turns;     // on a CPU, that the looks have seen
+    uint64_t last_cost;               // of a round of looks
+    uint64_t round_start, round_cost; // of one that was broken off
+    uint64_t turns;                   // on a CPU, that the looks have seen
 };
 
 // `way` and `limits` are for the note that says why this way is used, and what it cannot see.
@@ -46,6 +47,7 @@ void roster_add_sample(struct roster *roster, struct member *member, stack_id st
 
 // Looks at the threads that are due: those that have long been idle are due less often. Returns
 // how long to wait, so that looking stays a small part of the time: `interval` or more, unevenly.
+// It is 0 in the middle of a long round.
 uint64_t roster_look(struct roster *roster, uint64_t interval);
 
 void roster_set_paused(struct roster *roster, bool is_paused, uint64_t time);

@@ -8,10 +8,26 @@
 // Short sleeps that the looks missed add up to a few of their intervals. Far more means that sonde
 // itself was stopped, so nothing says where the thread waited.
 #define LONGEST_CARRY (100 * MILLISECOND)
+// With this many turns on a CPU between two looks, a thread's sleeps are shorter than a look.
+#define MANY_TURNS 16
+#define SHORT_SLEEP_TRIES 8
 
 static stack_id trace_sleeper(struct machine *machine, struct thread *thread, void *unused)
 {
     return waiting_stack_read(machine, thread);
+}
+
+// A very short sleep ends while its stack is read, so a stack is trusted only if it recurs.
+static stack_id catch_short_sleep(struct machine *machine, struct member *member,
+                                  struct thread *thread, stack_id suspect)
+{
+    for (unsigned i = 0; i < SHORT_SLEEP_TRIES; i++) {
+        stack_id stack = waiting_stack_read(machine, thread);
+        if (stack && (stack == suspect || stack == member->last_sleep))
+            return stack;
+        suspect = stack ?: suspect;
+    }
+    return 0;
 }
 
 // `*stack` is 0 for a thread that may not be inspected.
@@ -19,14 +35,15 @@ static bool find_asleep(struct machine *machine, struct member *member, struct t
                         struct schedule before, stack_id *stack)
 {
     *stack = member_trace(member, machine, thread, trace_sleeper, NULL);
-    if (!*stack && !((errno == EPERM || errno == EACCES) && procfs_is_asleep(member->tid)))
-        return false;
+    bool seems_asleep =
+        *stack || ((errno == EPERM || errno == EACCES) && procfs_is_asleep(member->tid));
     struct schedule after;
-    if (!schedule_read(member->tid, &after))
+    if (seems_asleep && schedule_read(member->tid, &after) && schedule_equals(before, after))
+        return true;
+    if (before.turns - member->seen.turns < MANY_TURNS)
         return false;
-    // A very short sleep ends while its stack is read, so that is trusted only if it recurs.
-    return schedule_equals(before, after) ||
-           (*stack && *stack == waiting_stack_read(machine, thread));
+    *stack = catch_short_sleep(machine, member, thread, *stack);
+    return *stack;
 }
 
 // It goes to the stack of the next sample or, if there is none, to that of the last sleep.
