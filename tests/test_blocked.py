@@ -24,7 +24,10 @@ def test_computing_sleeping_and_waiting_on_a_lock(sonde, compiled, prefix, level
     result = sonde("record", "--blocked", "--", program, 0.6, prefix=prefix)
     computed, slept, waited = map(float, result.stdout.split())
     cpu, blocked = sonde.stacks(metric="cpu"), sonde.stacks(metric="blocked")
-    assert weight(cpu, "main", "computes") / 1e9 == pytest.approx(computed, rel=0.08)
+    # On a busy machine the kernel's share grows, and an ordinary user cannot sample it.
+    sampled, unsampled = weight(cpu, "main", "computes"), weight(cpu, "[unsampled]")
+    assert (sampled + unsampled) / 1e9 == pytest.approx(computed, rel=0.08)
+    assert sampled > 3 * unsampled
     assert weight(blocked, "main", "sleeps") / 1e9 == pytest.approx(slept, rel=0.05)
     assert weight(blocked, "main", "waits_on_lock") / 1e9 == pytest.approx(waited, rel=0.05)
     assert weight(sonde.stacks(metric="waiting"), "computes") < 0.02e9
