@@ -153,6 +153,7 @@ def test_a_difference(sonde, browser, tmp_path):
     assert "4 functions changed by more than noise" in page.text("#alerts")
     assert page.tooltip(page.box(0.2, 2)) == "slower Total 10,000 → 20,000 (+100.0%)"
     assert page.tooltip(page.box(0.9, 2)) == "gone Total 5,000 → 0 (vanished)"
+    assert page.text('[aria-label="Changes in total"]').split()[3:] == ["+9,020", "main"]
     page.open("Functions")
     assert page.rows()[0][5] == "slower"
     assert {row[5]: row[:3] for row in page.rows()} == {

@@ -170,6 +170,7 @@ void difference_init(struct difference *difference, const struct study *before,
     struct judge judge = {difference, noise_estimate(difference, options)};
     if (fabs(judge.noise.common) > SURE_DEVIATIONS * judge.noise.common_error)
         difference->common = judge.noise.common;
+    difference->was_busy = judge.noise.is_busy;
     difference->drift = judge.noise.drift;
     difference->is_exact = !judge.noise.sample && !judge.noise.scatter && !judge.noise.degrees;
     FOR_EACH (function, &difference->functions) {

@@ -49,6 +49,7 @@ struct difference {
     size_t runs_before, runs_after;
     double speed_spread; // between repeated runs: the standard deviation of the ratio of speeds
     bool by_shares;
+    bool was_busy;   // the machine, so that more was put down to noise
     bool has_phases; // in a run that has times, so that analyse/wobble.h could not judge it
     double scale;    // by which every `before` was multiplied
     double drift;    // that was allowed for: 0 for a metric that does not depend on speed

@@ -24,6 +24,7 @@ struct noise {
     // Samples came at a steady pace, so chance moved them between functions but hardly changed
     // their number.
     bool is_paced;
+    bool is_busy; // a single run had to wait for CPUs
     double threads;
     double whole_size;
 };

@@ -1,9 +1,9 @@
 // Reads the size of each kind of noise off the two profiles.
-#include "analyse/heap.h"
 #include "analyse/noise.h"
 
 #include <math.h>
 
+#include "analyse/findings/trends.h"
 #include "analyse/heap.h"
 #include "analyse/names.h"
 #include "analyse/quantile.h"
@@ -28,6 +28,10 @@
 // Shares of the cost outside the kernel; see `struct noise`.
 #define LAYOUT_PER_TOTAL 0.003
 #define KERNEL_SLACK 0.05
+// So many of the target's threads wait for a CPU, on average, only if the machine is busy. Its
+// other work then takes the caches too.
+#define WAITING_THREADS_IF_BUSY 0.15
+#define LAYOUT_PER_TOTAL_IF_BUSY 0.008
 // That the machine drifts further than repeated runs show.
 #define CHANCE_FOR_DRIFT 0.01
 
@@ -120,6 +124,16 @@ static double breadth(const struct difference *difference)
 static double ramp(double value, double low, double high)
 {
     return fmax(0, fmin((value - low) / (high - low), 1));
+}
+
+static bool was_busy(const struct study *study)
+{
+    CLEANUP(trends_deinit) struct trends trends = {0};
+    struct error *damage = trends_sum(&trends, study->profile);
+    bool is_busy =
+        !damage && trend_of(&trends, SERIES_TARGET_RUN_QUEUE)->mean > WAITING_THREADS_IF_BUSY;
+    error_destroy(damage);
+    return is_busy;
 }
 
 static double assumed_scatter(const struct difference *difference)
@@ -221,14 +235,15 @@ static void trust_runs(struct noise *noise, const struct difference *difference)
 static void assume(struct noise *noise, const struct difference *difference,
                    struct difference_options options, double scatter)
 {
+    noise->is_busy = was_busy(difference->before) || was_busy(difference->after);
     noise->drift = assumed_drift(difference, options) + DRIFT_PER_SCATTER * scatter;
     double common = fabs(noise->common);
     double sure_drift =
         common > noise->drift ? 0 : fmax(0, common - noise->common_error - LEAST_DRIFT);
     noise->scatter = hypot(assumed_scatter(difference) + WORST_SCATTER_PER_USUAL * scatter,
                            SCATTER_PER_DRIFT * sure_drift);
-    if (has_times(difference->before))
-        noise->layout = LAYOUT_PER_TOTAL * cost_outside_kernel(difference);
+    double layout = noise->is_busy ? LAYOUT_PER_TOTAL_IF_BUSY : LAYOUT_PER_TOTAL;
+    noise->layout = has_times(difference->before) ? layout * cost_outside_kernel(difference) : 0;
 }
 
 struct noise noise_estimate(const struct difference *difference, struct difference_options options)

@@ -98,6 +98,10 @@ static void write_advice(struct output *output, const struct difference *differe
             100 * (common > 0 ? common : 1 / (1 - common) - 1),
             is_repeated ? "" : " Folders of several runs each would tell which.");
         terminal_paragraph(output, STYLE_DOUBTFUL, "", text);
+    } else if (difference->was_busy) {
+        terminal_paragraph(output, STYLE_DOUBTFUL, "",
+                           "The machine was busy, which hides small changes. Folders of several "
+                           "runs each would show them.");
     } else if (!difference->real_count && !difference->is_exact && !is_repeated) {
         terminal_line(output, STYLE_FAINT, "Folders of several runs each show smaller changes.");
     }

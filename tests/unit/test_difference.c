@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analyse/difference.h"
+#include "analyse/system/series.h"
 
 #define TRIALS 200
 
@@ -167,6 +168,37 @@ static void a_function_that_wavers_within_a_run_may_differ_between_runs(void **s
     assert_true(is_reported(6, true));
 }
 
+// A cold function comes to take 2 % of the time, as can happen when its code lies elsewhere.
+static void run_while_waiting(struct run *run, int64_t cold_samples, double waiting_threads)
+{
+    struct profile *profile = run->profile = profile_create();
+    struct weight weight = {run->selection.metric = profile_metric(profile, "samples")};
+    struct weight queue = {series_metric(profile, SERIES_TARGET_RUN_QUEUE),
+                           llround(waiting_threads * series_scale(SERIES_TARGET_RUN_QUEUE))};
+    profile_add(profile, &(struct fact){FACT_COUNTER, 0, 1, .weights = &queue, .weight_count = 1});
+    for (size_t n = 0; n < 2; n++) {
+        weight.value = n ? cold_samples : 100000;
+        profile_add(profile, &(struct fact){.time = 1000 * (n + 1),
+                                            .stack = call(profile, 0, "f", n),
+                                            .weights = &weight,
+                                            .weight_count = 1});
+    }
+    assert_ok(study_init(&run->study, profile, &run->selection));
+}
+
+static void a_busy_machine_makes_more_noise(void **state)
+{
+    for (int is_busy = 0; is_busy <= 1; is_busy++) {
+        CLEANUP(run_deinit) struct run before = {0};
+        CLEANUP(run_deinit) struct run after = {0};
+        run_while_waiting(&before, 100, 0.01);
+        run_while_waiting(&after, 2000, is_busy ? 0.5 : 0.01);
+        CLEANUP(difference_deinit) struct difference difference = {0};
+        difference_init(&difference, &before.study, &after.study, (struct difference_options){0});
+        assert_int_equal(difference.real_count, !is_busy);
+    }
+}
+
 // Two pieces of unnamed code, one of which calls the other.
 static void run_stripped(struct run *run, const char *build, uint64_t address)
 {
@@ -205,6 +237,7 @@ int main(void)
         cmocka_unit_test(the_same_program_seldom_differs),
         cmocka_unit_test(a_slower_function_is_named_first),
         cmocka_unit_test(a_function_that_wavers_within_a_run_may_differ_between_runs),
+        cmocka_unit_test(a_busy_machine_makes_more_noise),
         cmocka_unit_test(addresses_pair_only_within_a_build),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

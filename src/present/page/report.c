@@ -32,10 +32,12 @@ void pack_difference(struct packet *packet, const struct difference *difference)
     json_begin_object(json, "difference");
     packet_text(packet, "metric", metric_name(after->profile, after->metric));
     json_real(json, "scale", difference->scale);
+    json_bool(json, "byShares", difference->by_shares);
     json_integer(json, "changed", (int64_t)difference->real_count);
     json_string(json, "totalVerdict", verdict_name(change_verdict(difference->total)));
     PACKET_COLUMN(packet, "before", COLUMN_PLAIN, functions, row->before);
     PACKET_COLUMN(packet, "after", COLUMN_PLAIN, functions, row->after);
+    PACKET_COLUMN(packet, "inTotal", COLUMN_PLAIN, functions, !row->self.is_real);
     PACKET_COLUMN(packet, "verdict", COLUMN_PLAIN, functions,
                   packet_string(packet, verdict_name(row->verdict)));
     json_end_object(json);

@@ -8,15 +8,20 @@ import { ALL_TIME, stackWeights } from "./weights.js";
 /** @import { Metric, Recording } from "./recording.js" */
 /** @import { Costs, Tree } from "./tree.js" */
 
-/** @typedef {{text: string, isNoise: boolean, rank: number}} Verdict */
+/**
+ * `cost` is the one that the verdict is about.
+ * @typedef {{text: string, isNoise: boolean, rank: number, cost: "self" | "total"}} Verdict
+ */
 
 /**
  * @param {string} word
  * @param {number} rank
+ * @param {number} inTotal
  * @returns {Verdict}
  */
-function verdictOf(word, rank) {
-  return { text: word === "same" ? "within noise" : word, isNoise: word === "same", rank };
+function verdictOf(word, rank, inTotal) {
+  const isNoise = word === "same";
+  return { text: isNoise ? "within noise" : word, isNoise, rank, cost: inTotal ? "total" : "self" };
 }
 
 export class Baseline {
@@ -34,9 +39,9 @@ export class Baseline {
     const [after, before] = labels.ofFunctions;
     difference?.verdict.forEach((verdict, i) => {
       const label = difference.after[i] ? after[difference.after[i]] : before[difference.before[i]];
-      this.#verdicts.set(label, verdictOf(verdict, i));
+      this.#verdicts.set(label, verdictOf(verdict, i, difference.inTotal[i]));
     });
-    if (difference) this.#verdicts.set(0, verdictOf(difference.totalVerdict, 0));
+    if (difference) this.#verdicts.set(0, verdictOf(difference.totalVerdict, 0, 1));
   }
 
   /**

@@ -188,10 +188,12 @@ function readDifference(packet) {
   return {
     metric: String(difference.metric),
     scale: Number(difference.scale),
+    byShares: Boolean(difference.byShares),
     changed: Number(difference.changed),
     totalVerdict: String(difference.totalVerdict),
     before: packet.ids(difference.before),
     after: packet.ids(difference.after),
+    inTotal: packet.ids(difference.inTotal),
     verdict: packet.texts(difference.verdict),
   };
 }

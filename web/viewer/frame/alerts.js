@@ -39,10 +39,11 @@ function doubtsOf({ report, notes, omissions }) {
 }
 
 /** @param {NonNullable<Recording["difference"]>} difference */
-function conclusion({ metric, totalVerdict, changed, scale }) {
+function conclusion({ metric, totalVerdict, changed, byShares }) {
   const total = totalVerdict === "same" ? "did not change by more than noise" : totalVerdict;
-  const opening =
-    scale === 1 ? `The total of ${metric} ${total}.` : `Shares of ${metric} are compared.`;
+  const opening = byShares
+    ? `Shares of ${metric} are compared.`
+    : `The total of ${metric} ${total}.`;
   const functions = `${changed || "No"} function${changed > 1 ? "s" : ""} changed by more than noise.`;
   return `${opening} ${functions} Red grew and blue shrank; a box is as wide as both runs together.`;
 }

@@ -31,14 +31,37 @@ function list(app, title, all, most, spell = (cost) => formatShare(cost, app.ana
   );
 }
 
+/**
+ * The real changes: of functions' own costs, and then of those that changed only in their callees.
+ * @param {App} app
+ * @param {(label: number) => boolean} isListed
+ */
+function changes(app, isListed) {
+  const { analysis } = app;
+  const { ranking, metric, byLabel, byLabelBefore } = analysis;
+  const spell = (/** @type {number} */ cost) => formatChange(cost, metric);
+  const inSelf = ranking.filter(
+    ({ label }) => isListed(label) && analysis.verdictOf(label)?.cost !== "total",
+  );
+  const inTotal = Array.from(byLabel.total, (total, label) => ({
+    label,
+    cost: total - (byLabelBefore?.total[label] ?? 0),
+    verdict: analysis.verdictOf(label),
+  }))
+    .filter(({ label, verdict }) => label && isListed(label) && verdict?.cost === "total")
+    .filter(({ verdict }) => !verdict?.isNoise)
+    .sort((a, b) => (a.verdict?.rank ?? 0) - (b.verdict?.rank ?? 0));
+  return [
+    list(app, "Changes in self", inSelf, MOST_HOT, spell),
+    list(app, "Changes in total", inTotal, MOST_HOT, spell),
+  ];
+}
+
 /** @param {App} app */
 function overview(app) {
-  const { ranking, matches, baseline, metric } = app.analysis;
+  const { ranking, matches, baseline } = app.analysis;
   const listed = matches ? ranking.filter(({ label }) => matches[label]) : ranking;
-  if (baseline) {
-    const real = listed.filter(({ label }) => !app.analysis.verdictOf(label)?.isNoise);
-    return [list(app, "Changes in self", real, MOST_HOT, (cost) => formatChange(cost, metric))];
-  }
+  if (baseline) return changes(app, (label) => !matches || Boolean(matches[label]));
   return [list(app, matches ? "Matches, by self" : "Hottest, by self", listed, MOST_HOT)];
 }
 
