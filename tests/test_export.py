@@ -82,6 +82,13 @@ def test_functions_without_names_stay_apart(sonde, name):
     assert list(stacks) == [("app+0x10", "app+0x20")]
 
 
+def test_unnamed_functions_come_back_unnamed(sonde, compiled):
+    sonde("record", "-o", "in", compiled("stages.c", "-O2", "-s"), 100)
+    before, after = (sonde.report(path) for path in ("in", export(sonde, "a.perf")))
+    assert after["quality"]["unnamed"] == pytest.approx(before["quality"]["unnamed"])
+    assert after["quality"]["unnamed"] > 0.5
+
+
 def test_pprof_reads_it(sonde, stacks):
     path = export(sonde, "a.pb.gz")
     assert pprof_functions(path, "cpu", "ns") == own_and_total(stacks)

@@ -1,10 +1,12 @@
 """Opening files of any format, and the folded, DTrace and bpftrace importers."""
 
 import gzip
+import re
+import subprocess
 import zlib
 
 import pytest
-from support import CORPUS
+from support import CORPUS, needs
 
 DTRACE = """\
 CPU     ID                    FUNCTION:NAME
@@ -76,11 +78,41 @@ def test_a_file_as_people_save_it(sonde, kind, way):
     (sonde.folder / "in").write_bytes(WAYS_TO_SAVE[way](text.encode()))
     result = sonde("collapse", "in")
     assert result.stdout == expected
-    assert bool(result.stderr) == (way == "header")
+    assert ("not understood" in result.stderr) == (way == "header")
 
 
 def test_each_bpftrace_map_is_a_metric(sonde):
     assert sonde("collapse", "--metric", "bytes", input=BPFTRACE).stdout == "malloc 4096\n"
+    assert "--metric can choose from bytes" in sonde("collapse", input=BPFTRACE).stderr
+
+
+def test_bare_addresses_count_as_unnamed(sonde):
+    text = "@[\n    0x7f3a\n    main+3\n]: 1\n@[\n    main+9\n]: 3\n"
+    assert "25.0% unnamed" in sonde("report", "-", input=text).stdout
+    assert "main;0x7f3a 1" in sonde("collapse", "--addrs", input=text).stdout
+
+
+@needs("bpftrace")
+def test_what_the_real_bpftrace_prints(sonde, compiled):
+    program = compiled("stages.c", "-O0", "-fno-omit-frame-pointer")
+    with subprocess.Popen([program, "1000000"]) as target:
+        script = f"""profile:hz:997 /pid == {target.pid} && comm == "{program.name[:15]}"/ {{
+            @plain[kstack, ustack] = count(); @perf[comm, ustack(perf)] = count();
+            @n++; if (@n >= 100) {{ exit(); }}
+        }}"""
+        try:
+            traced = subprocess.run(
+                ["bpftrace", "-e", script], capture_output=True, text=True, timeout=60, check=False
+            )
+        finally:
+            target.kill()
+    if traced.returncode:
+        pytest.skip(f"bpftrace cannot run here: {traced.stderr}")
+    for name in "plain", "perf":
+        counts = re.findall(rf"^@{name}\[.*?\]: (\d+)$", traced.stdout, re.DOTALL | re.MULTILINE)
+        lines = sonde("collapse", "--metric", name, input=traced.stdout).stdout.splitlines()
+        assert sum(int(line.split()[-1]) for line in lines) == sum(map(int, counts))
+        assert any("main;parse " in line for line in lines)
 
 
 def test_a_stack_without_its_count_is_mentioned(sonde):

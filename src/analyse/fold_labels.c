@@ -155,7 +155,8 @@ static struct fold_label label_site(struct fold_labeller *labeller, struct frame
 {
     struct function function = labeller->profile->functions.items[site.function];
     enum code_kind kind = kind_of(labeller->profile, function);
-    if (labeller->naming.addresses && function.flags & FUNCTION_UNNAMED)
+    bool is_an_address = text_starts_with(function_name(labeller->profile, site.function), "0x");
+    if (labeller->naming.addresses && function.flags & FUNCTION_UNNAMED && !is_an_address)
         add_address(labeller, frame);
     else
         add_name(labeller, site.function, kind, is_java);

@@ -253,7 +253,7 @@ struct noise noise_estimate(const struct difference *difference, struct differen
     double picking =
         fmax(heap_unit_variance(before) * fabs(difference->scale), heap_unit_variance(after));
     if (picking)
-        return (struct noise){.sample = picking};
+        return (struct noise){.sample = picking, .whole_size = change_size(difference->total)};
     struct noise noise = {
         .sample =
             fmax(weight_of_a_sample(before) * fabs(difference->scale), weight_of_a_sample(after)),

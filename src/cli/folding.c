@@ -92,20 +92,23 @@ static struct error *open_inputs(struct reading *reading, const struct reading_o
     return reading_select(reading, options);
 }
 
+// Other metrics are mostly other measures of the same samples; events and maps have their own.
 static void mention_other_events(const struct reading *reading)
 {
     const struct profile *profile = reading->profile;
-    const char *shown = profile_get_text(profile, PROPERTY_EVENT);
+    bool has_maps = strcmp(profile_get_text(profile, PROPERTY_FORMAT), "stack-dump") == 0;
+    const char *shown =
+        has_maps ? default_metric_name(profile) : profile_get_text(profile, PROPERTY_EVENT);
     CLEANUP(buffer_deinit) struct buffer others = {0};
     for (metric_id id = 1; *shown && id < profile->metrics.count; id++) {
         const char *name = profile_text(profile, profile->metrics.items[id].name);
-        if (!profile->metrics.items[id].part_of && strcmp(name, "samples") != 0 &&
+        if (!profile->metrics.items[id].part_of && (has_maps || strcmp(name, "samples") != 0) &&
             strcmp(name, shown) != 0)
             buffer_format(&others, "%s%s", others.count ? ", " : "", name);
     }
     if (others.count)
-        say("%s: showing only %s, its first event; --event-filter can choose from %s instead",
-            reading->name, shown, buffer_string(&others));
+        say("%s: showing only %s, its first %s can choose from %s instead", reading->name, shown,
+            has_maps ? "map; --metric" : "event; --event-filter", buffer_string(&others));
 }
 
 static struct fold_naming choose_naming(const struct folding_options *options,
@@ -136,6 +139,7 @@ struct error *folding_open(struct folding *folding, const struct folding_options
     if (options->event && reading.metric)
         return error_create("--event-filter and --metric both choose the weight; give one");
     reading.metric = reading.metric ?: options->event;
+    reading.import.needs_no_addresses = !options->naming.addresses;
     TRY(open_inputs(&folding->reading, &reading, invocation));
     if (!reading.metric)
         mention_other_events(&folding->reading);

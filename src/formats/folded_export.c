@@ -53,6 +53,11 @@ static int last_first(const void *left, const void *right)
     return memcmp(b->label.text, a->label.text, shared) ?: byte_at(b, shared) - byte_at(a, shared);
 }
 
+static bool has_line(const struct fold_tree *tree, fold_id node)
+{
+    return fold_self(tree, FOLD_CURRENT, node) || fold_self(tree, FOLD_BASELINE, node);
+}
+
 static void queue_children(struct writer *writer, fold_id parent)
 {
     const struct fold_tree *tree = &writer->tree;
@@ -61,12 +66,26 @@ static void queue_children(struct writer *writer, fold_id parent)
     for (fold_id node = nodes[parent].first_child; node; node = nodes[node].next_sibling) {
         if (nodes[node].first_child)
             vector_push(&writer->pending, {fold_text(tree, node), node, true, writer->path.count});
-        if (fold_self(tree, FOLD_CURRENT, node) || fold_self(tree, FOLD_BASELINE, node))
+        if (has_line(tree, node))
             vector_push(&writer->pending, {fold_text(tree, node), node, false, writer->path.count});
     }
     if (writer->pending.count - first > 1)
         qsort(writer->pending.items + first, writer->pending.count - first, sizeof(struct part),
               last_first);
+}
+
+// Most nodes are an only child with no weight of their own, and need no place in the queue.
+static fold_id follow_chain(struct writer *writer, fold_id node)
+{
+    const struct fold_node *nodes = writer->tree.nodes.items;
+    for (fold_id child; !nodes[child = nodes[node].first_child].next_sibling &&
+                        nodes[child].first_child && !has_line(&writer->tree, child);
+         node = child) {
+        struct interned_string label = fold_text(&writer->tree, child);
+        buffer_add(&writer->path, label.text, label.length);
+        buffer_add_byte(&writer->path, ';');
+    }
+    return node;
 }
 
 static void add_count(struct buffer *into, int64_t count, uint32_t decimals)
@@ -112,7 +131,7 @@ void folded_write(const struct fold_source *source, struct output *output)
         buffer_add(&writer.path, part.label.text, part.label.length);
         if (part.is_below) {
             buffer_add_byte(&writer.path, ';');
-            queue_children(&writer, part.node);
+            queue_children(&writer, follow_chain(&writer, part.node));
         } else {
             write_line(&writer, part.node, output);
         }

@@ -10,10 +10,11 @@
 struct debug_search;
 
 struct import_options {
-    const char *name;   // of the input, for messages; format_load() sets it
-    const char *binary; // the program behind a file that holds only addresses, or NULL
-    bool keep_order;    // the order of the input matters, so equal stacks must stay apart
-    bool finds_inlines; // look up the inlined calls of text that names frames without them
+    bool needs_no_addresses; // of named frames, so that there may be far fewer frames and stacks
+    const char *name;        // of the input, for messages; format_load() sets it
+    const char *binary;      // the program behind a file that holds only addresses, or NULL
+    bool keep_order;         // the order of the input matters, so equal stacks must stay apart
+    bool finds_inlines;      // look up the inlined calls of text that names frames without them
     const struct debug_search *search; // more places for programs and debug files, or NULL
 };
 

@@ -29,7 +29,7 @@ struct known_track {
 struct importer {
     struct profile *profile;
     struct lines *lines;
-    bool has_bare_headings, finds_inlines;
+    bool has_bare_headings, finds_inlines, drops_addresses;
     struct script_inlines inlines;
     struct script_events events;
     struct line_cache chain_lines;
@@ -113,7 +113,7 @@ static uint32_t parse_chain_line(struct importer *importer, struct slice line)
     if (!script_parse_frame(line, &frame) ||
         (slice_is_empty(frame.module) && !is_space(*line.start)))
         return 0;
-    return script_add_frame(importer->profile, &frame);
+    return script_add_frame(importer->profile, &frame, importer->drops_addresses);
 }
 
 static void place_last_frame(struct importer *importer, struct source_line source)
@@ -234,6 +234,7 @@ static struct error *import(struct profile *profile, struct lines *lines,
     CLEANUP(importer_deinit) struct importer importer = {.profile = profile, .lines = lines};
     importer.has_bare_headings = script_survey(lines->rest) == SCRIPT_BARE_HEADINGS;
     importer.finds_inlines = options->finds_inlines;
+    importer.drops_addresses = options->needs_no_addresses && !options->finds_inlines;
     importer.sample = (struct fact){.kind = FACT_SAMPLE, .weights = importer.weights};
     line_cache_init(&importer.chain_lines);
     for (struct slice line; lines_next(lines, &line);) {

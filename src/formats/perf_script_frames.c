@@ -39,6 +39,13 @@ static site_id unnamed_site(struct profile *profile, module_id module)
     return profile_site(profile, (struct site){.function = profile_function(profile, function)});
 }
 
+// `libc.so.6+0x27190`, which is how sonde exports a function that has no symbol.
+static bool is_place_in(const struct profile *profile, module_id module, struct slice name)
+{
+    const char *path = profile_text(profile, profile->modules.items[module].path);
+    return slice_take(&name, path_base_name(path)) && slice_starts_with(name, "+0x");
+}
+
 // A JIT's map may name a function and those inlined into it as `outer->inner`.
 static site_id named_site(struct profile *profile, module_id module, struct slice symbol)
 {
@@ -51,7 +58,9 @@ static site_id named_site(struct profile *profile, module_id module, struct slic
         if (slice_is_empty(name) || slice_ends_with(name, "operator"))
             name = symbol;
         struct function function = {line_string(profile, name), module,
-                                    .flags = function_flags_of_name(name)};
+                                    .flags = is_place_in(profile, module, name)
+                                                 ? FUNCTION_UNNAMED
+                                                 : function_flags_of_name(name)};
         site = profile_site(profile, (struct site){site, profile_function(profile, function)});
         symbol.start = name.end;
         slice_take(&symbol, "->");
@@ -59,13 +68,15 @@ static site_id named_site(struct profile *profile, module_id module, struct slic
     return site;
 }
 
-frame_id script_add_frame(struct profile *profile, const struct script_frame *frame)
+frame_id script_add_frame(struct profile *profile, const struct script_frame *frame,
+                          bool drops_address)
 {
     module_id module = add_module(profile, frame->module);
     bool is_unnamed = slice_is_empty(frame->symbol) || slice_is(frame->symbol, "[unknown]");
     site_id site =
         is_unnamed ? unnamed_site(profile, module) : named_site(profile, module, frame->symbol);
-    return profile_frame(profile, (struct frame){frame->address, module, site});
+    uint64_t address = drops_address && !is_unnamed ? 0 : frame->address;
+    return profile_frame(profile, (struct frame){address, module, site});
 }
 
 frame_id script_place_frame(struct profile *profile, frame_id frame, string_id file, uint32_t line)
