@@ -19,6 +19,7 @@ endfunction()
 add_preloaded_runtime(timers)
 file(GLOB unwinder CONFIGURE_DEPENDS src/unwind/*.c)
 add_preloaded_runtime(heap ${unwinder})
-# It defines malloc() and its kin, which the compiler must not take for the standard ones.
+# It defines malloc() and its kin, which the compiler must not take for the standard ones. A wide
+# load of words that were just stored one by one would stall.
 target_compile_options(sonde-heap PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc
-                                          -fno-semantic-interposition)
+                                          -fno-tree-slp-vectorize)

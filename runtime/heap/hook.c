@@ -31,8 +31,9 @@ static struct object allocator_object;
 static void start(void)
 {
     allocator_find();
-    if (__register_atfork)
-        segment_attach(sizeof *memory);
+    if (!__register_atfork)
+        return;
+    segment_attach(sizeof *memory);
     if (!segment())
         return;
     struct heap_memory *shared = (struct heap_memory *)segment();
@@ -54,8 +55,10 @@ static void start(void)
 static double logarithm(double x)
 {
     int halvings = 0;
-    for (; x < M_SQRT1_2; x *= 2)
+    while (x < M_SQRT1_2) {
+        x *= 2;
         halvings++;
+    }
     double z = (x - 1) / (x + 1), square = z * z;
     return 2 * z * (1 + square * (1.0 / 3 + square * (1.0 / 5 + square / 7))) - halvings * M_LN2;
 }

@@ -32,25 +32,27 @@ static inline bool walk_plainly(struct tracer *tracer, struct journal *journal,
 {
     uint64_t fp = start[0], pc = start[1], sp = (uint64_t)&start[2];
     uint32_t kept = tracer->kept_count, broken_proof = UINT32_MAX;
+    struct cached_rule *entry = tracer->rules;
     for (uint32_t fresh = 0; fresh < TRACER_DEPTH && pc >= LOWEST_PC; fresh++) {
-        while (kept && tracer->kept[kept - 1].sp < sp)
+        while (tracer->kept[kept].sp < sp && kept)
             kept--;
-        const struct traced_frame *known = &tracer->kept[kept ? kept - 1 : 0];
-        if (kept && known->sp == sp && known->pc == pc && known->proof_count < broken_proof &&
+        const struct kept_frame *known = &tracer->kept[kept];
+        if (known->sp == sp && known->pc == pc && known->proof_count < broken_proof &&
             (!known->needs_fp || known->fp == fp) &&
             !(broken_proof = find_broken_proof(tracer->proofs, known->proof_count))) {
             *split = (struct split){kept, fresh};
             return kept + fresh <= TRACER_DEPTH;
         }
-        const struct rule *rule = tracer_rule(tracer, journal, pc - 1);
-        struct traced_frame *frame = &tracer->fresh[fresh];
-        *frame = (struct traced_frame){sp, pc, fp, .is_in_call = true};
+        entry = tracer_rule_after(tracer, journal, entry, pc - 1);
+        const struct rule *rule = &entry->rule;
+        struct fresh_frame *frame = &tracer->fresh[fresh];
+        *frame = (struct fresh_frame){sp, pc, fp, .is_in_call = true};
         if (UNLIKELY(!is_plain(rule))) {
             *split = (struct split){0, fresh + 1};
             return rule->kind == RULE_OUTERMOST || rule->kind == RULE_NONE;
         }
-        frame->needs_fp = rule->base_register == REGISTER_FP;
-        uint64_t cfa = (frame->needs_fp ? fp : sp) + rule->cfa_offset;
+        frame->uses_fp = rule->base_register == REGISTER_FP;
+        uint64_t cfa = (UNLIKELY(frame->uses_fp) ? fp : sp) + rule->cfa_offset;
         frame->fp_slot = rule->slots[0] ? cfa - (uint64_t)rule->slots[0] * WORD_SIZE : 0;
         if (cfa <= sp || !readable_read(&tracer->readable, cfa - WORD_SIZE, &pc) ||
             (frame->fp_slot && !readable_read(&tracer->readable, frame->fp_slot, &fp)))
@@ -74,9 +76,9 @@ __attribute__((noinline)) static uint32_t walk_fully(struct tracer *tracer, stru
     uint32_t count = 0;
     while (count < TRACER_DEPTH && walk.registers.value[REGISTER_PC] >= LOWEST_PC) {
         uint64_t address = walk_address(&walk);
-        tracer->fresh[count++] = (struct traced_frame){.pc = walk.registers.value[REGISTER_PC],
+        tracer->fresh[count++] = (struct fresh_frame){.pc = walk.registers.value[REGISTER_PC],
                                                        .is_in_call = walk.is_in_call};
-        const struct rule *rule = tracer_rule(tracer, journal, address);
+        const struct rule *rule = &tracer_rule(tracer, journal, address)->rule;
         struct object object =
             rule->kind == RULE_EVALUATED ? object_at(address) : (struct object){0};
         if (walk_step(&walk, rule, &object.cfi, address) != STEP_TO_CALLER)
@@ -85,32 +87,29 @@ __attribute__((noinline)) static uint32_t walk_fully(struct tracer *tracer, stru
     return count;
 }
 
-// Notes the words by which the walk went from the frame to its caller.
-static inline void add_proofs(struct tracer *tracer, struct traced_frame *frame,
-                              const struct traced_frame *caller)
-{
-    struct proof *proof = &tracer->proofs[caller->proof_count];
-    *proof++ = (struct proof){(const uint64_t *)(caller->sp - WORD_SIZE), caller->pc};
-    if (caller->needs_fp && frame->fp_slot)
-        *proof++ = (struct proof){(const uint64_t *)frame->fp_slot, caller->fp};
-    else
-        frame->needs_fp |= caller->needs_fp;
-    frame->proof_count = (uint32_t)(proof - tracer->proofs);
-}
-
+// Also notes the words by which the walk went from each frame to its caller.
 static inline uint32_t keep_fresh_frames(struct tracer *tracer, struct journal *journal,
                                          struct split split)
 {
-    uint32_t node = split.kept ? tracer->kept[split.kept - 1].node : 0;
+    struct kept_frame last = tracer->kept[split.kept];
     while (split.fresh) {
-        struct traced_frame *frame = &tracer->kept[split.kept];
-        *frame = tracer->fresh[--split.fresh];
-        frame->node = node = tracer_node(tracer, journal, node, frame);
-        if (split.kept++)
-            add_proofs(tracer, frame, frame - 1);
+        const struct fresh_frame *frame = &tracer->fresh[--split.fresh];
+        if (LIKELY(split.kept))
+            tracer->proofs[last.proof_count++] = (struct proof){(const uint64_t *)(last.sp - WORD_SIZE), last.pc};
+        if (last.needs_fp && frame->fp_slot) {
+            tracer->proofs[last.proof_count++] = (struct proof){(const uint64_t *)frame->fp_slot, last.fp};
+            last.needs_fp = false;
+        }
+        last.needs_fp |= frame->uses_fp;
+        last.sp = frame->sp;
+        last.pc = frame->pc;
+        last.fp = frame->fp;
+        last.path_hash = cache_hash(last.pc, last.path_hash);
+        last.node = tracer_node(tracer, journal, last.path_hash, last.pc, last.node * 2 + frame->is_in_call);
+        tracer->kept[++split.kept] = last;
     }
     tracer->kept_count = split.kept;
-    return node;
+    return last.node;
 }
 
 uint32_t tracer_trace(struct tracer *tracer, struct journal *journal, const uint64_t *frame)

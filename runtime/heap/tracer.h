@@ -13,13 +13,21 @@
 #define TRACER_MOST_RULES (1 << 16)
 #define TRACER_MOST_NODES (1 << 19)
 
-struct traced_frame {
+// One that the present walk has met.
+struct fresh_frame {
     uint64_t sp, pc, fp;
     uint64_t fp_slot; // where it has saved its caller's frame pointer, or 0
+    bool uses_fp;     // to find its caller
+    bool is_in_call;
+};
+
+// One of the last stack.
+struct kept_frame {
+    uint64_t sp, pc, fp;
+    uint64_t path_hash; // of it and its callers
     uint32_t node;
     uint32_t proof_count; // the first so many proofs lead from here to the stack's end
     bool needs_fp;        // the way from here to the end depends on the frame pointer
-    bool is_in_call;
 };
 
 // An open hash table of which only the first `size` entries are in use. Once half full it starts
@@ -34,8 +42,8 @@ struct tracer {
     uint32_t kept_count;
     struct fill rule_fill, node_fill;
     struct readable readable;
-    struct traced_frame kept[TRACER_DEPTH];  // the last stack, outermost first
-    struct traced_frame fresh[TRACER_DEPTH]; // what this one adds to it, innermost first
+    struct kept_frame kept[1 + TRACER_DEPTH]; // outermost first, after a zeroed one
+    struct fresh_frame fresh[TRACER_DEPTH]; // innermost first
     struct proof {
         const uint64_t *slot;
         uint64_t value;
@@ -43,6 +51,7 @@ struct tracer {
     struct cached_rule {
         uint64_t address;
         struct rule rule;
+        uint32_t caller; // the entry that came next last time
     } rules[TRACER_MOST_RULES];
     struct cached_node {
         uint64_t pc;

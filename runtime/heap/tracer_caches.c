@@ -20,7 +20,17 @@ static void start_anew(struct fill *fill, void *entries, size_t entry_size, uint
     *fill = (struct fill){MAX(size, FIRST_SIZE), 0};
 }
 
-const struct rule *tracer_add_rule(struct tracer *tracer, struct journal *journal, uint64_t address)
+// The entry that has the address, or else the free one for it.
+static inline struct cached_rule *find_rule(struct tracer *tracer, uint64_t address)
+{
+    for (uint32_t at = cache_hash(address, 0) >> 40;; at++) {
+        struct cached_rule *entry = &tracer->rules[at & (tracer->rule_fill.size - 1)];
+        if (LIKELY(entry->address == address) || !entry->address)
+            return entry;
+    }
+}
+
+__attribute__((noinline)) static struct cached_rule *add_rule(struct tracer *tracer, struct journal *journal, uint64_t address)
 {
     struct fill *fill = &tracer->rule_fill;
     if (fill->count >= fill->size / 2)
@@ -28,10 +38,16 @@ const struct rule *tracer_add_rule(struct tracer *tracer, struct journal *journa
                    MIN(fill->size * GROWTH, TRACER_MOST_RULES));
     struct object object = object_at(address);
     object_announce(&object, journal);
-    struct cached_rule *entry = tracer_rule_entry(tracer, address);
+    struct cached_rule *entry = find_rule(tracer, address);
     *entry = (struct cached_rule){address, rule_from_cfi(&object.cfi, address)};
     fill->count++;
-    return &entry->rule;
+    return entry;
+}
+
+struct cached_rule *tracer_rule(struct tracer *tracer, struct journal *journal, uint64_t address)
+{
+    struct cached_rule *entry = find_rule(tracer, address);
+    return LIKELY(entry->address) ? entry : add_rule(tracer, journal, address);
 }
 
 uint32_t tracer_add_node(struct tracer *tracer, struct journal *journal, struct cached_node *entry,

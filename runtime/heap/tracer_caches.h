@@ -3,30 +3,24 @@
 
 #include "heap/tracer.h"
 
-static inline uint32_t cache_hash(uint64_t address, uint64_t link)
+static inline uint64_t cache_hash(uint64_t address, uint64_t earlier)
 {
-    return (uint32_t)((address + (link << 24)) * 0x9e3779b97f4a7c15 >> 40);
-}
-
-const struct rule *tracer_add_rule(struct tracer *tracer, struct journal *journal,
-                                   uint64_t address);
-
-// The entry that has the address, or else the free one for it.
-static inline struct cached_rule *tracer_rule_entry(struct tracer *tracer, uint64_t address)
-{
-    for (uint32_t at = cache_hash(address, 0);; at++) {
-        struct cached_rule *entry = &tracer->rules[at & (tracer->rule_fill.size - 1)];
-        if (LIKELY(entry->address == address) || !entry->address)
-            return entry;
-    }
+    return (address + (earlier << 7 | earlier >> 57)) * 0x9e3779b97f4a7c15;
 }
 
 // Valid until the next call.
-static inline const struct rule *tracer_rule(struct tracer *tracer, struct journal *journal,
-                                             uint64_t address)
+struct cached_rule *tracer_rule(struct tracer *tracer, struct journal *journal, uint64_t address);
+
+// Trying the callee's last caller first lets the CPU run ahead of the loads from the stack.
+static inline struct cached_rule *tracer_rule_after(struct tracer *tracer, struct journal *journal,
+                                                    struct cached_rule *callee, uint64_t address)
 {
-    struct cached_rule *entry = tracer_rule_entry(tracer, address);
-    return LIKELY(entry->address) ? &entry->rule : tracer_add_rule(tracer, journal, address);
+    struct cached_rule *entry = &tracer->rules[callee->caller];
+    if (UNLIKELY(entry->address != address)) {
+        entry = tracer_rule(tracer, journal, address);
+        callee->caller = (uint32_t)(entry - tracer->rules);
+    }
+    return entry;
 }
 
 uint32_t tracer_add_node(struct tracer *tracer, struct journal *journal, struct cached_node *entry,
@@ -37,17 +31,17 @@ static inline bool tracer_has_room(const struct tracer *tracer, size_t nodes)
     return tracer->node_fill.count + nodes <= tracer->node_fill.size / 2;
 }
 
-// There must be room for it.
-static inline uint32_t tracer_node(struct tracer *tracer, struct journal *journal, uint32_t caller,
-                                   const struct traced_frame *frame)
+// There must be room for it. The search starts from the hash of the path, and not from the caller's
+// node, so that the look-ups of a stack's frames need not wait for each other.
+static inline uint32_t tracer_node(struct tracer *tracer, struct journal *journal,
+                                   uint64_t path_hash, uint64_t pc, uint32_t link)
 {
-    uint32_t link = caller * 2 + frame->is_in_call;
-    for (uint32_t at = cache_hash(frame->pc, link);; at++) {
+    for (uint32_t at = path_hash >> 40;; at++) {
         struct cached_node *entry = &tracer->nodes[at & (tracer->node_fill.size - 1)];
-        if (LIKELY(entry->pc == frame->pc && entry->link == link))
+        if (LIKELY(entry->pc == pc && entry->link == link))
             return entry->node;
         if (!entry->pc)
-            return tracer_add_node(tracer, journal, entry, frame->pc, link);
+            return tracer_add_node(tracer, journal, entry, pc, link);
     }
 }
 

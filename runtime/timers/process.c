@@ -35,8 +35,9 @@ static void after_fork(void)
 
 static void start(void)
 {
-    if (__register_atfork)
-        segment_attach(sizeof(struct mailbox));
+    if (!__register_atfork)
+        return;
+    segment_attach(sizeof(struct mailbox));
     if (!outbox())
         return;
     __register_atfork(NULL, NULL, after_fork, NULL);

@@ -231,6 +231,24 @@ static struct error *add_uncut_waits(struct weights *weights, const struct recor
                : weights_are_too_large(recorded->profile, waiting);
 }
 
+// A stack that shrank has no growth. One that grew in some threads and shrank in others has the
+// difference.
+static void keep_only_gains(struct recorded *recorded)
+{
+    metric_id growth = profile_find_metric(recorded->profile, "growth-bytes");
+    if (!growth)
+        return;
+    struct weight_column *column = &recorded->weights.columns.items[growth];
+    const struct weight_row *rows = recorded->weights.rows.items;
+    AUTO_FREE int64_t *gains = NEW_ARRAY(int64_t, recorded->profile->stacks.count);
+    for (size_t row = 0; row < column->values.count; row++)
+        add_saturating(&gains[rows[row].stack], column->values.items[row]);
+    for (size_t row = 0; row < column->values.count; row++) {
+        int64_t *gain = &gains[rows[row].stack], own = MIN(column->values.items[row], *gain);
+        *gain -= column->values.items[row] = MAX(own, 0);
+    }
+}
+
 struct error *weights_sum(struct weights *weights, struct profile *profile,
                           const struct selection *selection)
 {
@@ -243,6 +261,7 @@ struct error *weights_sum(struct weights *weights, struct profile *profile,
     vector_extend(&recorded.weights.columns, profile->metrics.count);
     vector_extend(&weights->columns, profile->metrics.count);
     TRY(scan_samples(&recorded, profile, selection));
+    keep_only_gains(&recorded);
     AUTO_FREE uint32_t *places = place_rows(weights, &recorded, selection, NULL);
     bool cuts_waits = selection->waits_end_in_user_code && profile_find_metric(profile, "blocked");
     AUTO_FREE stack_id *ends = cuts_waits ? find_user_stacks(profile) : NULL;

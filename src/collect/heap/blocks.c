@@ -36,12 +36,18 @@ void heap_blocks_deinit(struct heap_blocks *blocks)
     free(TAKE(blocks->recent));
 }
 
+// Threads' arenas lie a power of two apart.
+static inline struct recent_region *recent_place(struct heap_blocks *blocks, uint64_t number)
+{
+    return &blocks->recent[(number + number / RECENT_REGIONS * 37) % RECENT_REGIONS];
+}
+
 static inline struct region *find_region(struct heap_blocks *blocks, uint64_t address)
 {
     if (UNLIKELY(!blocks->recent))
         blocks->recent = NEW_ARRAY(struct recent_region, RECENT_REGIONS);
     uint64_t number = address >> REGION_BITS;
-    struct recent_region *recent = &blocks->recent[number % RECENT_REGIONS];
+    struct recent_region *recent = recent_place(blocks, number);
     if (UNLIKELY(recent->number != number || !recent->region))
         *recent = (struct recent_region){number, id_map_get(&blocks->regions, number)};
     return recent->region;
@@ -140,6 +146,6 @@ void heap_blocks_sweep(struct heap_blocks *blocks)
             vector_push(&empty, entry->id);
     FOR_EACH (number, &empty) {
         region_destroy(id_map_remove(&blocks->regions, *number));
-        blocks->recent[*number % RECENT_REGIONS].region = NULL;
+        recent_place(blocks, *number)->region = NULL;
     }
 }
