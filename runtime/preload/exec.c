@@ -4,6 +4,8 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "interpose.h"
@@ -15,6 +17,8 @@ DEFINE_REAL(execvpe)
 DEFINE_REAL(fexecve)
 DEFINE_REAL(posix_spawn)
 DEFINE_REAL(posix_spawnp)
+DEFINE_REAL(system)
+DEFINE_REAL(popen)
 
 static void count_programs(int change)
 {
@@ -61,6 +65,19 @@ EXPORTED int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_a
 {
     return COUNTED(real_posix_spawnp()(pid, name, actions, attributes, words,
                                        ENVIRONMENT_COMPLETED(environment)));
+}
+
+// These two start a shell with the environment as it is.
+EXPORTED int system(const char *command)
+{
+    count_programs(1);
+    return real_system()(command);
+}
+
+EXPORTED FILE *popen(const char *command, const char *mode)
+{
+    count_programs(1);
+    return real_popen()(command, mode);
 }
 
 EXPORTED int execv(const char *path, char *const words[])

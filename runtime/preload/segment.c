@@ -55,8 +55,10 @@ struct shared_segment *segment(void)
 void segment_follow_fork(void)
 {
     // A parent that has no number is in another PID namespace.
-    if (segment() && !system_call(SYS_getppid))
+    if (segment() && !system_call(SYS_getppid)) {
+        attached->programs_started++;
         attached = NULL;
+    }
 }
 
 void segment_check_recorder(void)

@@ -27,9 +27,10 @@ static void *aligned(void *block)
 
 extern "C" void forms()
 {
-    const std::align_val_t wide{256};
     operator delete(operator new(1));
     operator delete[](operator new[](2));
+#if __cpp_sized_deallocation && __cpp_aligned_new
+    const std::align_val_t wide{256};
     operator delete(operator new(4), 4);
     operator delete[](operator new[](8), 8);
     operator delete(operator new(16, std::nothrow), std::nothrow);
@@ -40,6 +41,7 @@ extern "C" void forms()
     operator delete[](aligned(operator new[](2048, wide)), 2048, wide);
     operator delete(aligned(operator new(4096, wide, std::nothrow)), wide, std::nothrow);
     operator delete[](aligned(operator new[](8192, wide, std::nothrow)), wide, std::nothrow);
+#endif
 }
 
 static void fail()

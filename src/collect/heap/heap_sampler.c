@@ -12,6 +12,7 @@
 // Between rounds: short enough that the events are still in the cache, and no writer has to wait.
 #define SHORTEST_INTERVAL MILLISECOND
 #define LONGEST_INTERVAL (16 * MILLISECOND)
+#define LONGEST_INTERVAL_IF_SAMPLED (50 * MILLISECOND)
 #define EVENTS_IN_A_ROUND (64 * KIB)
 // Even when it is behind, the recorder lets the namer and the writer have the profile now and then.
 #define MOST_EVENTS_IN_A_TURN (256 * KIB)
@@ -198,7 +199,8 @@ static uint64_t drain(struct sampler *base)
     size_t events = run_round(sampler, false);
     uint64_t interval =
         events > EVENTS_IN_A_ROUND ? sampler->interval / 2 : sampler->interval * 5 / 4;
-    sampler->interval = MIN(MAX(interval, SHORTEST_INTERVAL), LONGEST_INTERVAL);
+    uint64_t longest = sampler->memory->sample_interval ? LONGEST_INTERVAL_IF_SAMPLED : LONGEST_INTERVAL;
+    sampler->interval = MIN(MAX(interval, SHORTEST_INTERVAL), longest);
     return events >= MOST_EVENTS_IN_A_TURN ? BREATHER : sampler->interval;
 }
 
@@ -227,7 +229,7 @@ static void note_gaps(const struct heap_sampler *sampler)
         heap_metrics_define(profile, memory->sample_interval);
     note_count(profile, absent, "program is not recorded, since it did not load sonde's library",
                "programs are not recorded, since they did not load sonde's library",
-               "static, setuid and musl programs do not, nor those of another user");
+               "static, setuid and musl programs do not, nor those of another user or PID namespace");
     note_count(profile, memory->unhooked_programs,
                "program has a malloc() of its own, whose blocks are not recorded",
                "programs have a malloc() of their own, whose blocks are not recorded",
