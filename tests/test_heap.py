@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from support import contains, is_whole, needs, wait_until, weight, whole_share
 
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 PAGE = 4096
+NO_LEAK_CHECK = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
 FLAGS = ("-O2", "-g", "-w", "-fno-builtin", "-rdynamic", "-pthread")
 
 
@@ -87,6 +89,11 @@ def test_realloc_moves_a_block_to_its_stack_unless_it_fails(heap, behind):
 def test_every_new_and_delete(heap, compiled, behind):
     heap(program=compiled("news.cc", "-w"), behind=behind)
     assert heap.figures("forms", *COUNT_BYTES_LIVE) == (12, 16191, 0)
+
+
+def test_over_a_sanitizer_s_allocator(heap, compiled):
+    heap("phases", program=compiled("allocates.c", *FLAGS, "-fsanitize=address"), env=NO_LEAK_CHECK)
+    assert heap.figures("second", *COUNT_BYTES_LIVE) == (2, 6, 4)
 
 
 def test_a_program_keeps_its_own_new(heap, compiled):
@@ -271,6 +278,15 @@ def total_so_far(sonde, metric):
     return int(found[1]) if found else 0
 
 
+def moment_after(sonde, metric, total, before_start):
+    """A time of the recording that is past, and at which it had that total."""
+    after_start = time.monotonic()
+    wait_until(lambda: total_so_far(sonde, metric) == total)
+    moment = round(time.monotonic() - before_start + 0.001, 3)
+    wait_until(lambda: time.monotonic() > after_start + moment)
+    return moment
+
+
 def serving(sonde, heap):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     return sonde.start("heap", "-q", "--", heap.program, "serve", **pipes)
@@ -280,16 +296,24 @@ def test_a_running_service_shows_what_grew_between_two_moments(heap, sonde):
     before_start = time.monotonic()
     with serving(sonde, heap) as service:
         ask(service, b"1")
-        after_start = time.monotonic()
-        wait_until(lambda: total_so_far(sonde, "live-bytes") == 10**6)
-        moment = round(time.monotonic() - before_start, 3) + 0.001
-        wait_until(lambda: time.monotonic() > after_start + moment)
+        moment = moment_after(sonde, "live-bytes", 10**6, before_start)
         ask(service, b"23")
         wait_until(lambda: total_so_far(sonde, "alloc-count") == 300000)
         grown = sonde.stacks("--time", f"{moment},", metric="growth-bytes")
         assert weight(grown, "second") == sum(grown.values()) == 2 * 10**6
         assert sum(sonde.stacks("--time", f",{moment}", metric="live-bytes").values()) == 10**6
     assert service.returncode == 0
+
+
+def test_a_stack_that_shrank_has_no_growth(heap, sonde):
+    before_start = time.monotonic()
+    with serving(sonde, heap) as service:
+        ask(service, b"4")
+        moment = moment_after(sonde, "live-bytes", 4 * 10**6, before_start)
+        ask(service, b"51")
+    grown = sonde.stacks("--time", f"{moment},", metric="growth-bytes")
+    assert weight(grown, "first") == sum(grown.values()) == 10**6
+    assert "first" in sonde("flame", "--metric", "growth-bytes", "--time", f"{moment},").stdout
 
 
 def test_the_file_does_not_grow_with_the_allocations(heap, sonde):
@@ -344,6 +368,11 @@ def test_a_static_program_is_refused(heap, sonde, compiled):
     assert not (sonde.folder / "profile.sonde").exists()
     said = sonde("heap", "--", "sh", "-c", f"{program}; true").stderr
     assert "1 program is not recorded" in said
+
+
+def test_a_static_child_of_system_is_counted(sonde, compiled):
+    script = f"import os; os.system('{compiled('own_malloc.c', '-static')}')"
+    assert "1 program is not recorded" in sonde("heap", sys.executable, "-Sc", script).stderr
 
 
 def test_a_program_with_its_own_malloc_is_not_said_to_allocate_nothing(heap, sonde, compiled):

@@ -1,6 +1,7 @@
 #include "heap/hook.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "heap/allocator.h"
 #include "heap/context.h"
@@ -30,7 +31,6 @@ static struct object allocator_object;
 
 static void start(void)
 {
-    allocator_find();
     if (!__register_atfork)
         return;
     segment_attach(sizeof *memory);
@@ -76,13 +76,19 @@ static uint64_t draw_countdown(struct context *context)
 // Other libraries' constructors allocate before this one's runs.
 __attribute__((noinline)) static bool begin_thread(void)
 {
-    static bool has_started;
-    if (!has_started) {
-        int saved_errno = errno;
+    static bool has_allocator, has_started;
+    int saved_errno = errno;
+    if (!has_allocator)
+        allocator_find();
+    has_allocator = true;
+    // A sanitizer allocates even before the C library knows the environment.
+    if (!has_started && environ) {
         has_started = true;
         start();
-        errno = saved_errno;
     }
+    errno = saved_errno;
+    if (!has_started)
+        return self.is_inside = false;
     bool is_recorded = is_recording && segment();
     self.context = is_recorded && !self.is_lost ? context_acquire(memory) : NULL;
     if (self.context) {

@@ -77,7 +77,7 @@ __attribute__((noinline)) static uint32_t walk_fully(struct tracer *tracer, stru
     while (count < TRACER_DEPTH && walk.registers.value[REGISTER_PC] >= LOWEST_PC) {
         uint64_t address = walk_address(&walk);
         tracer->fresh[count++] = (struct fresh_frame){.pc = walk.registers.value[REGISTER_PC],
-                                                       .is_in_call = walk.is_in_call};
+                                                      .is_in_call = walk.is_in_call};
         const struct rule *rule = &tracer_rule(tracer, journal, address)->rule;
         struct object object =
             rule->kind == RULE_EVALUATED ? object_at(address) : (struct object){0};
@@ -95,9 +95,11 @@ static inline uint32_t keep_fresh_frames(struct tracer *tracer, struct journal *
     while (split.fresh) {
         const struct fresh_frame *frame = &tracer->fresh[--split.fresh];
         if (LIKELY(split.kept))
-            tracer->proofs[last.proof_count++] = (struct proof){(const uint64_t *)(last.sp - WORD_SIZE), last.pc};
+            tracer->proofs[last.proof_count++] =
+                (struct proof){(const uint64_t *)(last.sp - WORD_SIZE), last.pc};
         if (last.needs_fp && frame->fp_slot) {
-            tracer->proofs[last.proof_count++] = (struct proof){(const uint64_t *)frame->fp_slot, last.fp};
+            tracer->proofs[last.proof_count++] =
+                (struct proof){(const uint64_t *)frame->fp_slot, last.fp};
             last.needs_fp = false;
         }
         last.needs_fp |= frame->uses_fp;
@@ -105,7 +107,8 @@ static inline uint32_t keep_fresh_frames(struct tracer *tracer, struct journal *
         last.pc = frame->pc;
         last.fp = frame->fp;
         last.path_hash = cache_hash(last.pc, last.path_hash);
-        last.node = tracer_node(tracer, journal, last.path_hash, last.pc, last.node * 2 + frame->is_in_call);
+        last.node = tracer_node(tracer, journal, last.path_hash, last.pc,
+                                last.node * 2 + frame->is_in_call);
         tracer->kept[++split.kept] = last;
     }
     tracer->kept_count = split.kept;

@@ -43,7 +43,7 @@ struct tracer {
     struct fill rule_fill, node_fill;
     struct readable readable;
     struct kept_frame kept[1 + TRACER_DEPTH]; // outermost first, after a zeroed one
-    struct fresh_frame fresh[TRACER_DEPTH]; // innermost first
+    struct fresh_frame fresh[TRACER_DEPTH];   // innermost first
     struct proof {
         const uint64_t *slot;
         uint64_t value;

@@ -30,7 +30,8 @@ static inline struct cached_rule *find_rule(struct tracer *tracer, uint64_t addr
     }
 }
 
-__attribute__((noinline)) static struct cached_rule *add_rule(struct tracer *tracer, struct journal *journal, uint64_t address)
+__attribute__((noinline)) static struct cached_rule *
+add_rule(struct tracer *tracer, struct journal *journal, uint64_t address)
 {
     struct fill *fill = &tracer->rule_fill;
     if (fill->count >= fill->size / 2)

@@ -1,8 +1,8 @@
 // What each stack cost on each track: the selected samples, summed for all metrics in one scan.
 //
 // A metric includes its parts. A snapshot metric has the value that stood at the end of the
-// chosen time, and `growth-bytes` is never negative. The sizes of a metric's values add up to less than 2^63, so no sum of them
-// overflows.
+// chosen time, and `growth-bytes` is never negative. The sizes of a metric's values add up to less
+// than 2^63, so no sum of them overflows.
 #pragma once
 
 #include "analyse/selection.h"

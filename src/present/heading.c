@@ -187,10 +187,14 @@ static void write_remedies(struct output *output, const struct study *study)
 {
     const struct quality *quality = &study->quality;
     const struct profile *profile = study->profile;
+    struct heap_metrics heap = heap_metrics_find(profile);
     if (quality->truncated.share >= SHARE_THAT_MATTERS)
         write_shortfall(output, profile, "  truncated: ", &quality->truncated,
-                        "outer callers' totals are too low; build with "
-                        "-fasynchronous-unwind-tables or -fno-omit-frame-pointer");
+                        heap_is_recorded(&heap)
+                            ? "outer callers' totals are too low; allocations' stacks end at JIT "
+                              "code and need -fasynchronous-unwind-tables"
+                            : "outer callers' totals are too low; build with "
+                              "-fasynchronous-unwind-tables or -fno-omit-frame-pointer");
     if (quality->unnamed.share >= SHARE_THAT_MATTERS)
         write_shortfall(output, profile, "  unnamed: ", &quality->unnamed,
                         remedy_for_unnamed(profile, quality->unnamed.modules.items[0].module));

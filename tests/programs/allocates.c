@@ -341,12 +341,22 @@ APART void mixed(void)
     second(50000000);
 }
 
-// Each line of input is a request.
+// Each byte of input is a request.
 APART void serve(void)
 {
-    for (char request; read(STDIN_FILENO, &request, 1) == 1; CHECK(write(STDOUT_FILENO, ".", 1)))
-        for (int i = 0; i < 100000; i++)
-            request == '1' ? first(10) : request == '2' ? second(20) : (free(brief(30)), NULL);
+    static void *held[100000];
+    for (char request; read(STDIN_FILENO, &request, 1) == 1; CHECK(write(STDOUT_FILENO, ".", 1))) {
+        for (int i = 0; i < 100000; i++) {
+            if (request == '1')
+                first(10);
+            else if (request == '2')
+                second(20);
+            else if (request == '4')
+                held[i] = third(40);
+            else
+                free(request == '5' ? held[i] : brief(30));
+        }
+    }
 }
 
 APART void leak(void)

@@ -199,7 +199,8 @@ static uint64_t drain(struct sampler *base)
     size_t events = run_round(sampler, false);
     uint64_t interval =
         events > EVENTS_IN_A_ROUND ? sampler->interval / 2 : sampler->interval * 5 / 4;
-    uint64_t longest = sampler->memory->sample_interval ? LONGEST_INTERVAL_IF_SAMPLED : LONGEST_INTERVAL;
+    uint64_t longest =
+        sampler->memory->sample_interval ? LONGEST_INTERVAL_IF_SAMPLED : LONGEST_INTERVAL;
     sampler->interval = MIN(MAX(interval, SHORTEST_INTERVAL), longest);
     return events >= MOST_EVENTS_IN_A_TURN ? BREATHER : sampler->interval;
 }
@@ -229,7 +230,8 @@ static void note_gaps(const struct heap_sampler *sampler)
         heap_metrics_define(profile, memory->sample_interval);
     note_count(profile, absent, "program is not recorded, since it did not load sonde's library",
                "programs are not recorded, since they did not load sonde's library",
-               "static, setuid and musl programs do not, nor those of another user or PID namespace");
+               "the causes are static linking, musl, setuid, another user, a new PID namespace and "
+               "`ulimit -v`");
     note_count(profile, memory->unhooked_programs,
                "program has a malloc() of its own, whose blocks are not recorded",
                "programs have a malloc() of their own, whose blocks are not recorded",
