@@ -112,6 +112,17 @@ def test_repeated_runs_show_how_steady_the_machine_is(sonde, folder):
     assert growth("busy", [1, 1.3, 0.8])["verdict"] == "same"
 
 
+def test_a_second_run_hides_no_large_change(sonde, folder, write):
+    before = folder("a", STEADY, scaled(1.02))
+    assert diff(sonde, before, write("b", scaled(1.5)))["total"]["verdict"] == "grew"
+
+
+def test_runs_are_of_one_kind(sonde, folder, tmp_path):
+    folder("a", STEADY)
+    (tmp_path / "a/1").write_text("events: Ir\nfn=f\n1 5\n")
+    assert "differ in format" in sonde("diff", "a", "a/0", status=1).stderr
+
+
 def test_repeated_runs_show_which_function_is_unsteady(sonde, folder):
     def runs(checks, write):
         return [{**STEADY, "main;check": check, "main;emit;write": write} for check in checks]

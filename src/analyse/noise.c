@@ -7,6 +7,8 @@
 // With few runs, the t of a smaller chance is huge. A change must pass the model's test as well,
 // which has the full chance.
 #define LEAST_CHANCE_FOR_SPREAD 0.002
+// With fewer, a second run would hide changes that the first alone shows.
+#define FEWEST_DEGREES 3
 
 // How many standard deviations a normal variable exceeds, either way, with that chance.
 static double deviations_for(double chance)
@@ -23,8 +25,9 @@ static double deviations_for(double chance)
 // Student's t, by Wallace's approximation.
 double noise_spread_deviations(const struct noise *noise, double chance)
 {
-    double n = noise->degrees, z = deviations_for(chance) * (8 * n + 3) / (8 * n + 1);
-    return n ? sqrt(n * expm1(z * z / n)) : 0;
+    double n = fmax(noise->degrees, FEWEST_DEGREES),
+           z = deviations_for(chance) * (8 * n + 3) / (8 * n + 1);
+    return noise->degrees ? sqrt(n * expm1(z * z / n)) : 0;
 }
 
 static double sampling_variance(const struct noise *noise, struct change part)

@@ -72,6 +72,10 @@ static struct error *load(struct side *side, const struct reading_options *readi
     FOR_EACH (run, &side->runs) {
         TRY(reading_load(&(*run)->reading, reading, (*run)->path));
         vector_push(&sources, {(*run)->reading.profile, (*run)->path});
+        if (strcmp(profile_get_text(sources.items->profile, PROPERTY_FORMAT),
+                   profile_get_text((*run)->reading.profile, PROPERTY_FORMAT)) != 0)
+            return error_create("%s and %s differ in format, so they are not runs of one kind",
+                                sources.items->name, (*run)->path);
     }
     side->reading.name = path;
     side->reading.profile = profile_create();
