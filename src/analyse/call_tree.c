@@ -232,3 +232,20 @@ void call_tree_sort(struct call_tree *tree)
             link_child(tree, child->node);
     }
 }
+
+bool *call_tree_outermost(const struct call_tree *tree, const uint32_t *rows, size_t row_count)
+{
+    bool *outermost = NEW_ARRAY(bool, tree->nodes.count);
+    AUTO_FREE bool *is_open = NEW_ARRAY(bool, row_count);
+    node_id node = 0, previous = 0;
+    do {
+        for (; previous != tree->nodes.items[node].place.parent;
+             previous = tree->nodes.items[previous].place.parent)
+            if (outermost[previous])
+                is_open[rows[previous]] = false;
+        if (rows[node] != NOT_FOUND && !is_open[rows[node]])
+            outermost[node] = is_open[rows[node]] = true;
+        previous = node;
+    } while ((node = call_tree_next(tree, node, true, NULL)));
+    return outermost;
+}

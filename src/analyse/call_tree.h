@@ -58,6 +58,10 @@ MUST_USE bool call_tree_invert(struct call_tree *inverted, const struct call_tre
 // Links each node's children heaviest first. Until then they are in the order of their numbers.
 void call_tree_sort(struct call_tree *tree);
 
+// By node: whether no node above it has the same row. `rows` is by node too, and may hold
+// NOT_FOUND. The caller frees the result.
+bool *call_tree_outermost(const struct call_tree *tree, const uint32_t *rows, size_t row_count);
+
 // False for the root and for a thread.
 static inline bool call_tree_is_call(const struct call_tree *tree, node_id node)
 {

@@ -38,31 +38,13 @@ static uint32_t find_row(struct tally *tally, const struct profile *profile, str
     return table_intern(&tally->keys, key);
 }
 
-// By node: whether no node above it has the same row.
-static bool *find_outermost(const struct call_tree *tree, const uint32_t *rows, size_t row_count)
-{
-    bool *outermost = NEW_ARRAY(bool, tree->nodes.count);
-    AUTO_FREE bool *is_open = NEW_ARRAY(bool, row_count);
-    node_id node = 0, previous = 0;
-    do {
-        for (; previous != tree->nodes.items[node].place.parent;
-             previous = tree->nodes.items[previous].place.parent)
-            if (outermost[previous])
-                is_open[rows[previous]] = false;
-        if (rows[node] != NO_ROW && !is_open[rows[node]])
-            outermost[node] = is_open[rows[node]] = true;
-        previous = node;
-    } while ((node = call_tree_next(tree, node, true, NULL)));
-    return outermost;
-}
-
 // `rows` says for each node which row it counts for. A node that is no call has a cost of its own
 // only for samples without a stack.
 static void sum_tree(struct tally *tally, const struct study *study, struct call_tree *tree,
                      const uint32_t *rows, const uint32_t *stackless_rows)
 {
     vector_extend(&tally->costs, study->weights.columns.count);
-    AUTO_FREE bool *outermost = find_outermost(tree, rows, tally->keys.count);
+    AUTO_FREE bool *outermost = call_tree_outermost(tree, rows, tally->keys.count);
     FOR_EACH (metric, &study->metrics) {
         struct cost *costs = NEW_ARRAY(struct cost, tally->keys.count);
         tally->costs.items[*metric] = costs;

@@ -11,7 +11,7 @@ struct settings {
     struct reading_options reading;
     struct annotating_options annotating;
     const char *sort, *function, *source, *assembly;
-    bool tree, bottom_up, lines, wakeups, zones, json, tui;
+    bool tree, bottom_up, lines, wakeups, zones, flat, graph, json, tui;
     bool children, no_children, show_samples, full_names;
     double percent_limit; // negative if it is not given
     uint64_t top;
@@ -37,6 +37,8 @@ static const struct command_option views[] = {
     {"zones", 0, NULL, OPTION_FLAG, FIELD(zones),
      "the marked zones and frames, and what grew in the slowest frames"},
     {"frames", 0, NULL, OPTION_FLAG, FIELD(zones)},
+    {"flat", 0, NULL, OPTION_FLAG, FIELD(flat), "gprof's flat profile, where calls are counted"},
+    {"graph", 0, NULL, OPTION_FLAG, FIELD(graph), "gprof's call graph"},
     {"sort", 's', "KEY,...", OPTION_TEXT, FIELD(sort),
      "a row for each symbol, srcline, dso, comm, thread or process"},
     {"json", 0, NULL, OPTION_FLAG, FIELD(json), "write JSON"},
@@ -92,11 +94,11 @@ static struct error *choose_keys(const struct settings *settings, unsigned *by)
 static struct error *choose_view(const struct settings *settings, struct report_options *options)
 {
     int named = !!settings->function + !!settings->source + !!settings->assembly;
-    if (settings->tree + settings->bottom_up + settings->wakeups + settings->zones + settings->tui +
-            named >
-        1)
+    bool as_gprof = settings->flat || settings->graph;
+    int others = settings->wakeups + settings->zones + settings->tui + as_gprof;
+    if (settings->tree + settings->bottom_up + named + others > 1)
         return error_create("give only one of --tree, --bottom-up, --function, --source, --asm, "
-                            "--tui, --zones and --wakeups");
+                            "--tui, --zones, --wakeups and gprof's tables");
     if (settings->tui && (settings->json || settings->reading.output))
         return error_create("--tui writes to the terminal, so it takes no --json or -o");
     if (settings->percent_limit > 100)
@@ -111,16 +113,21 @@ static struct error *choose_view(const struct settings *settings, struct report_
                 : settings->function  ? VIEW_NEIGHBOURS
                 : settings->wakeups   ? VIEW_WAKEUPS
                 : settings->zones     ? VIEW_ZONES
+                : as_gprof            ? VIEW_CALLS
                                       : VIEW_TABLE,
         .by_total = settings->children && !settings->no_children,
         .without_totals = settings->no_children,
         .with_samples = settings->show_samples,
         .full_names = settings->full_names,
+        .flat = settings->flat,
+        .graph = settings->graph,
         .least_share = percent / 100,
     };
     TRY(choose_keys(settings, &options->by));
     if (is_tree && options->by & BY_PROCESS)
         return error_create("a tree can be split by thread or comm; use --process to choose one");
+    if (as_gprof && options->by != BY_FUNCTION)
+        return error_create("gprof's tables take no --sort or --lines");
     if (settings->function && options->by != BY_FUNCTION)
         return error_create("--function takes no --sort or --lines; for the lines of a function, "
                             "use --lines --focus NAME");
@@ -142,10 +149,23 @@ static struct error *check_view_applies(const struct reading *reading, const str
         return error_create("%s holds calls but no stacks, so it has no tree; --function shows "
                             "callers and callees",
                             reading->name);
+    if (options->view == VIEW_CALLS)
+        return study_find_metric(study, "calls")
+                   ? NULL
+                   : error_create("%s has no counts of calls; `sonde calls -- PROGRAM` makes them",
+                                  reading->name);
     // A recording that is merely empty still has a heading, and a script expects its JSON.
     bool asks_for_more = options->view != VIEW_TABLE || settings->reading.metric ||
                          (selection_is_narrowed(&reading->selection) && study->weights.rows.count);
     return asks_for_more && !study->total ? reading_check(reading, &study->weights) : NULL;
+}
+
+// Timed calls get gprof's two tables, unless the options ask for some other layout.
+static bool suits_call_tables(const struct study *study, const struct report_options *options)
+{
+    return options->view == VIEW_TABLE && options->by == BY_FUNCTION && !options->by_total &&
+           !options->without_totals && !options->with_samples &&
+           study_find_metric(study, "calls") && study->metric == study_find_metric(study, "cpu");
 }
 
 static void report_options_deinit(struct report_options *options)
@@ -201,6 +221,8 @@ static struct error *run(struct invocation *invocation)
     CLEANUP(study_deinit) struct study study = {0};
     TRY(error_wrap(study_init(&study, reading.profile, &reading.selection), "%s", reading.name));
     TRY(check_view_applies(&reading, &study, &options, settings));
+    if (suits_call_tables(&study, &options))
+        options.flat = options.graph = true;
     TRY(show(&reading, &study, &options, settings));
     return output_finish(&reading.output);
 }

@@ -4,6 +4,7 @@
 // clang-format off
 #define FORMATS(X) \
     X(perf_data) \
+    X(gmon) \
     X(gperftools_cpu) \
     X(gperftools_heap) \
     X(callgrind) \

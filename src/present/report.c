@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "present/call_tables.h"
 #include "present/findings.h"
 #include "present/heading.h"
 #include "present/report_heap.h"
@@ -10,6 +11,7 @@
 #include "present/zones.h"
 
 #define WAKEUPS_UNDER_TABLE 5
+#define ENTRIES_UNDER_TABLE 10
 
 int64_t report_least_weight(const struct study *study, const struct report_options *options)
 {
@@ -80,6 +82,20 @@ static double share_without_lines(const struct study *study)
     return share_of(sum, study->total);
 }
 
+static void write_call_tables(struct output *output, const struct study *study,
+                              const struct report_options *options)
+{
+    CLEANUP(call_graph_deinit) struct call_graph graph = {0};
+    call_graph_build(&graph, study);
+    if (options->flat)
+        call_tables_write_flat(output, study, &graph, options);
+    struct report_options of_graph = *options;
+    if (options->view == VIEW_TABLE && output->width)
+        of_graph.most_rows = MIN(of_graph.most_rows, ENTRIES_UNDER_TABLE);
+    if (options->graph)
+        call_tables_write_graph(output, study, &graph, &of_graph);
+}
+
 static void write_table_and_hints(struct output *output, const struct study *study,
                                   const struct report_options *options)
 {
@@ -98,8 +114,10 @@ static struct error *write_overview(struct output *output, const struct study *s
     CLEANUP(findings_deinit) struct findings findings = {0};
     TRY(findings_draw(&findings, study));
     findings_write_text(output, study->profile, &findings, SIZE_MAX);
-    bool has_costs = study->total || weights_have(&study->weights, study->metric);
-    if (has_costs)
+    bool has_costs = options->flat || study->total || weights_have(&study->weights, study->metric);
+    if (options->flat)
+        write_call_tables(output, study, options);
+    else if (has_costs)
         write_table_and_hints(output, study, options);
     TRY(report_write_heap_sizes(output, study));
     size_t wakeups, zones, frames, faults;
@@ -143,6 +161,9 @@ struct error *report_write_text(struct output *output, const struct study *study
         break;
     case VIEW_ZONES:
         return write_zones(output, study, options);
+    case VIEW_CALLS:
+        write_call_tables(output, study, options);
+        break;
     case VIEW_WAKEUPS:
         TRY(report_write_wakeups(output, study, options->most_rows, &count));
         if (!count)

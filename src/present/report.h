@@ -12,6 +12,7 @@ enum report_view {
     VIEW_NEIGHBOURS, // callers and callees
     VIEW_WAKEUPS,
     VIEW_ZONES, // and frames
+    VIEW_CALLS, // gprof's tables
 };
 
 struct report_options {
@@ -21,6 +22,7 @@ struct report_options {
     bool by_total, without_totals, with_samples, full_names;
     bool is_brief;      // without the rows that have no cost of their own, and the columns that say
                         // little
+    bool flat, graph;   // gprof's tables, which VIEW_TABLE shows in place of its own
     double least_share; // smaller rows are left out
     size_t most_rows;   // 0 for all
 };

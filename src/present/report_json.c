@@ -1,4 +1,5 @@
 #include "analyse/names.h"
+#include "present/call_tables.h"
 #include "present/findings.h"
 #include "present/report.h"
 #include "present/report_heap.h"
@@ -125,6 +126,8 @@ static struct error *write_view(struct json *json, const struct study *study,
         return write_tree(json, study, options);
     } else if (options->view == VIEW_NEIGHBOURS) {
         write_neighbours(json, study, options, &functions);
+    } else if (options->view == VIEW_CALLS && options->graph) {
+        call_tables_add_json(json, study);
     }
     return NULL;
 }

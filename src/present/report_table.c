@@ -97,7 +97,8 @@ static void add_costs(struct listing *listing, uint32_t row)
     if (listing->samples)
         add_amount(listing, listing->samples, row, of_total);
     if (listing->calls)
-        add_amount(listing, listing->calls, row, of_total);
+        add_amount(listing, listing->calls, row,
+                   study_counts_calls(listing->study, listing->calls));
 }
 
 static void add_key_columns(struct listing *listing)
