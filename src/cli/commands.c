@@ -4,6 +4,7 @@
 #define COMMANDS(X) \
     X(run) \
     X(record) \
+    X(calls) \
     X(stat) \
     X(list) \
     X(heap) \

@@ -70,10 +70,13 @@ static bool is_entry_of(const char *entry, const char *variable)
 static void make_environment(struct preload *preload, const char *library, int segment_id,
                              struct preload_options options)
 {
-    for (char **entry = environ; *entry; entry++)
-        if (!is_entry_of(*entry, PRELOAD) && !is_entry_of(*entry, options.variable))
+    const char *others = "";
+    for (char *const *entry = options.environment ?: environ; *entry; entry++) {
+        if (is_entry_of(*entry, PRELOAD))
+            others = *entry + sizeof PRELOAD;
+        else if (!is_entry_of(*entry, options.variable))
             vector_push(&preload->environment, string_copy(*entry));
-    const char *others = getenv(PRELOAD) ?: "";
+    }
     vector_push(&preload->environment,
                 string_format(PRELOAD "=%s%s%s", options.goes_first ? library : others,
                               *others ? ":" : "", options.goes_first ? others : library));

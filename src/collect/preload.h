@@ -14,8 +14,9 @@ const char *preload_obstacle(const char *program);
 
 struct preload_options {
     const char *library, *variable;
-    size_t size;     // of the shared memory, which starts with a `struct shared_segment`
-    bool goes_first; // in LD_PRELOAD
+    size_t size;              // of the shared memory, which starts with a `struct shared_segment`
+    bool goes_first;          // in LD_PRELOAD
+    char *const *environment; // to add to, or NULL for sonde's own
 };
 
 struct preload {

@@ -34,6 +34,7 @@ struct code {
     size_t unnamed_count;    // of frames that the namer has yet to name
     bool is_mapped_again;    // since the last sweep
     struct symbols *symbols; // the namer's alone
+    bool hides_inlines;      // likewise
 };
 
 struct namer;

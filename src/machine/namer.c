@@ -34,6 +34,7 @@ struct kernel_frame {
 struct namer {
     struct profile *profile;
     struct machine_options options;
+    bool (*keeps_inlines)(const struct image *image); // NULL if all files do
     struct requests waiting;
     TABLE(struct kernel_frame) kernel_frames;
     struct worker worker;
@@ -65,10 +66,14 @@ static void find_answer(struct namer *namer, const struct request *request, stru
     struct code *code = request->code;
     struct location *location = &answer->location;
     location_reset(location, 0);
-    if (code && !code->symbols)
+    if (code && !code->symbols) {
         code->symbols = symbols_create(code->image, namer->options.search);
+        code->hides_inlines = namer->keeps_inlines && !namer->keeps_inlines(code->image);
+    }
     if (code)
         symbols_locate_unchecked(code->symbols, request->address, location);
+    if (code && code->hides_inlines)
+        location->calls.count = MIN(location->calls.count, 1);
     answer->is_hidden = !code && namer->kernel_symbols && request->address &&
                         !kernel_symbols_locate(namer->kernel_symbols, request->address, location);
     location->module = keep_text(texts, location->module);
@@ -166,6 +171,11 @@ struct error *namer_create(struct profile *profile, struct machine_options optio
     pthread_mutex_init(&namer->turn, NULL);
     return worker_start(&namer->worker, name_waiting_frames, namer,
                         options.is_live ? NAMING_INTERVAL : NAMING_INTERVAL_OF_FILES);
+}
+
+void namer_keep_inlines_only(struct namer *namer, bool (*test)(const struct image *image))
+{
+    namer->keeps_inlines = test;
 }
 
 void namer_give_way(struct namer *namer)

@@ -15,6 +15,10 @@ void namer_wake(struct namer *namer);
 // For one who would take the profile's lock again at once: lets the namer have it first.
 void namer_give_way(struct namer *namer);
 
+// Before the first frame. In the files that fail the test, inlined code then counts as part of the
+// function that it lies in.
+void namer_keep_inlines_only(struct namer *namer, bool (*test)(const struct image *image));
+
 // One name for all of a module in which functions cannot be told apart.
 site_id whole_module_site(struct profile *profile, module_id module);
 

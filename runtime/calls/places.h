@@ -1,0 +1,80 @@
+// What is known of each address that a call returns to, shared by all threads without a lock.
+#pragma once
+
+#include "calls/layout.h"
+#include "calls/modules.h"
+#include "unwind/rule.h"
+
+// No slot lies at this distance from a register.
+#define DISTANCE_UNKNOWN 1
+
+struct place {
+    uint64_t pc; // inverted, unless it is a return address
+    struct place *next;
+    // From the stack or frame pointer to the function's slot. It is known only in functions that
+    // have a hook, since only their paths are sure to hold the slot of the call that is running.
+    int64_t distance;
+    bool uses_fp;
+    bool is_plain; // a return address whose rule needs only the stack and frame pointers
+    // In the cold code that a compiler has moved out of a function, whose frame it shares.
+    bool is_in_fragment;
+    struct rule rule;
+    struct place *function; // the place of its start; without unwind tables, this one
+    // Of a function's start. Its first HOOK_PAIRED is its own; the others are of inlined functions.
+    struct place *_Atomic entry_hook;
+    atomic_bool has_hook;
+    uint64_t address; // inside the instruction
+    struct module *module;
+    struct place *next_in_module;
+};
+
+_Static_assert(offsetof(struct place, pc) == PLACE_PC &&
+                   offsetof(struct place, next) == PLACE_NEXT &&
+                   offsetof(struct place, distance) == PLACE_DISTANCE &&
+                   offsetof(struct place, uses_fp) == PLACE_USES_FP,
+               "see layout.h");
+
+extern struct place *_Atomic place_buckets[PLACE_BUCKETS] __attribute__((visibility("hidden")));
+
+// NULL if it is not known yet.
+static inline struct place *place_find(uint64_t pc)
+{
+    struct place *place = place_buckets[pc / 4 % PLACE_BUCKETS];
+    while (place && UNLIKELY(place->pc != pc))
+        place = place->next;
+    return place;
+}
+
+struct place *place_learn(uint64_t pc, bool is_in_call);
+
+// NULL if no file is loaded there.
+static inline struct place *place_at(uint64_t pc, bool is_in_call)
+{
+    return place_find(is_in_call ? pc : ~pc) ?: place_learn(pc, is_in_call);
+}
+
+struct frame_state {
+    uint64_t pc, sp, fp;
+};
+
+// From a plain place to its caller. All zeros if the registers make no sense.
+static inline struct frame_state place_leave(const struct place *place, struct frame_state frame)
+{
+    uint64_t cfa = (place->uses_fp ? frame.fp : frame.sp) + place->rule.cfa_offset;
+    if (UNLIKELY(cfa <= frame.sp))
+        return (struct frame_state){0};
+    const uint64_t *above = (const uint64_t *)cfa;
+    uint8_t saved_fp = place->rule.slots[0];
+    return (struct frame_state){above[-1], cfa, saved_fp ? above[-saved_fp] : frame.fp};
+}
+
+// Of the function that is running there. With no distance, it is that of no path.
+static inline uint64_t place_slot(const struct place *place, struct frame_state frame)
+{
+    return (place->uses_fp ? frame.fp : frame.sp) + place->distance;
+}
+
+// Sets it, if it can be known.
+void place_learn_distance(struct place *place);
+
+void places_retire(const struct module *module);
