@@ -20,6 +20,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Those that are loaded on first use. Without Zydis, stacks through some code are truncated.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libzydis${ZYDIS_VERSION}")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdebuginfod1, libmicrohttpd12, libncursesw6, libpfm4")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libbpf1, libdebuginfod1, libmicrohttpd12, libncursesw6, libpfm4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libc6-dbg")
 include(CPack)
