@@ -10,6 +10,7 @@ import time
 
 import pytest
 from support import SONDE, UNPRIVILEGED, needs
+
 from tracing import begin, needs_bpf, needs_kernel_types, table, trace
 
 pytestmark = needs_bpf
@@ -224,6 +225,10 @@ def test_sorting_options(sonde):
         assert "".join(table(begin(sonde, script, options=options))) == order
 
 
+def test_the_largest_distribution_fits_under_a_key(sonde):
+    assert "1999 |@@@" in begin(sonde, "@[execname] = lquantize(1999, 0, 2000)")
+
+
 def test_a_hundred_distributions_load(sonde):
     updates = "; ".join(f"@q{i}[execname] = quantize(timestamp % {i + 2})" for i in range(100))
     assert begin(sonde, updates).count("Distribution") == 100
@@ -313,10 +318,10 @@ def test_damaged_scripts_never_crash_or_reach_the_verifier(sonde):
     script = """this int n ; BEGIN / pid > 0 && execname != "a" / { self->s = strjoin ( "a" ,
         execname ) ; a [ 1 , self->s ] += this->n ++ ? 2 : - 3 ; @ [ self->s , 1 ] = quantize (
         a [ 2 , "b" ] ) ; if ( cpu ) printa ( "%s %d %@d" , @ ) ; trunc ( @ , 1 ) ;
-        printf ( "%s %d" , self->s , ( char ) self->s [ 1 ] ) ; stack ( ) ; }""".split()
+        printf ( "%s %d" , self->s , ( char ) self->s [ 1 ] ) ; stack ( ) ; }"""
     for _ in range(60):
-        words = list(script)
-        words[rng.randrange(len(words))] = rng.choice([*script, "", "stack()", "curpsinfo"])
+        words = script.split()
+        words[rng.randrange(len(words))] = rng.choice([*words, "", "stack()", "curpsinfo"])
         result = sonde("trace", "-qn", " ".join(words), "-n", "BEGIN { exit(0); }", status=None)
         assert result.returncode in (0, 125), words
         assert "refuses" not in result.stderr, words

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from support import ROOT
+
 from tracing import needs_bpf, needs_kernel_types
 
 pytestmark = [needs_bpf, needs_kernel_types]

@@ -4,10 +4,12 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from support import SONDE, needs, wait_until
+
 from tracing import needs_bpf, needs_kernel_types, stacks, table, trace, traced_program
 
 pytestmark = [needs_bpf, needs_kernel_types]
@@ -69,7 +71,7 @@ def test_counts_are_exact_among_threads_and_across_printa(sonde, program):
 
 def test_a_failed_call_and_a_name_on_an_untouched_page(sonde, program):
     script = f"""syscall::openat:entry {MINE} {{ self->name = arg1; early = copyinstr(arg1); }}
-        syscall::openat:return /self->name && errno/
+        syscall::openat:return /self->name && errno == ENOENT/
         {{ printf("%s %s %d %d\\n", early, copyinstr(self->name), arg0, errno); }}"""
     result = sonde("trace", "-qn", script, "--", program, "untouched", 0)
     # Where the kernel lets no probe wait for the page, that is an error, and never an empty name.
@@ -104,7 +106,9 @@ def test_every_way_of_leaving_a_function(sonde, program):
 
 
 def test_flow_shows_an_entry_before_its_return(sonde, program):
-    result = sonde("trace", "-Fn", "pid$target::by_jump:,pid$target::call_all:", "-c", f"{program} exits 1")
+    result = sonde(
+        "trace", "-Fn", "pid$target::by_jump:,pid$target::call_all:", "-c", f"{program} exits 1"
+    )
     assert [line[3:].rstrip() for line in result.stdout.splitlines()[1:5]] == [
         "  -> call_all",
         "    -> by_jump",
@@ -122,10 +126,17 @@ def test_what_is_unsafe_is_refused_by_name_and_left_out_of_a_pattern(sonde, prog
     ]:
         result = sonde("trace", "-n", f"pid$target:{description}", "--", program, status=125)
         assert cause in result.stderr
-    script = "pid$target::: { @[probefunc] = count(); }"
+    script = "pid$target:a.out:: { @[probefunc] = count(); }"
     result = sonde("trace", "-qn", script, "--", program, "exits", 3)
     assert "left out" in result.stderr
     assert table(result.stdout)["call_all"] == 6
+
+
+def test_a_library_that_is_loaded_later_goes_by_its_path(sonde, compiled):
+    library = compiled("traced.c", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,-Bsymbolic")
+    script = f"pid$target:{library}:twice:return {{ trace(arg1); }}"
+    python = f"import ctypes; ctypes.CDLL('{library}').twice(21)"
+    assert trace(sonde, script, sys.executable, "-c", python) == "42"
 
 
 def test_exceptions_pass_through_return_probes(sonde, compiled):
@@ -225,7 +236,7 @@ def test_proc_follows_a_family(sonde):
         proc:::exec-failure /pid == child/ { printf("failed %d\\n", args[0]); }
         proc:::exec-success /pid == child/ { printf("runs %s\\n", curpsinfo->pr_psargs); }
         proc:::exit /pid == child/ { printf("%s ends %d\\n", execname, args[0]); }
-        proc:::signal-send /pid == $target && args[1]->pr_pid == pid && args[2] == 10/
+        proc:::signal-send /pid == $target && args[1]->pr_pid == pid && args[2] == SIGUSR1/
         { printf("sent\\n"); }
         proc:::signal-handle /pid == $target && args[0] == 10/ { printf("handled\\n"); }"""
     shell = "/bin/true a b; /dev/null 2>&-; trap : USR1; kill -USR1 $$"
@@ -270,7 +281,9 @@ def test_fbt_counts_or_says_what_the_kernel_lacks(sonde, program):
 
 @needs("unshare")
 def test_numbers_are_those_of_the_pid_namespace(sonde, program):
-    script = f'syscall::getppid:entry {MINE} {{ printf("%d %d", ppid, tid == $target); ustack(1); }}'
+    script = (
+        f'syscall::getppid:entry {MINE} {{ printf("%d %d", ppid, tid == $target); ustack(1); }}'
+    )
     result = sonde(
         *["trace", "-qn", script, "--", program, "syscalls", 1],
         prefix=["unshare", "--pid", "--fork", "--mount-proc"],
@@ -345,7 +358,9 @@ def test_tracing_stops_when_its_reader_does(sonde):
 
 
 def test_listing(sonde, program):
-    rows = sonde("trace", "-ln", "pid$target:a.out:twice:", "-n", "syscall::read:entry", "--", program)
+    rows = sonde(
+        "trace", "-ln", "pid$target:a.out:twice:", "-n", "syscall::read:entry", "--", program
+    )
     assert [row.split()[-2:] for row in rows.stdout.splitlines()] == [
         *[["FUNCTION", "NAME"], ["twice", "entry"], ["twice", "return"], ["read", "entry"]]
     ]

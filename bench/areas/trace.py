@@ -26,7 +26,14 @@ from harness.command import Word
 
 BPFTRACE = Peer("bpftrace", apt="bpftrace")
 # bpftrace needs tracefs mounted, so it gets a mount namespace of its own.
-PRIVATE = ["unshare", "--mount", "sh", "-c", 'mount -t tracefs - /sys/kernel/tracing; exec "$@"', ""]
+PRIVATE = [
+    "unshare",
+    "--mount",
+    "sh",
+    "-c",
+    'mount -t tracefs - /sys/kernel/tracing; exec "$@"',
+    "",
+]
 
 EVENT = Figure("event", SECONDS)
 RATE = Figure("rate", more_is_better=True)
@@ -84,14 +91,14 @@ def event_costs(bench: Bench, loop: str) -> None:
         (
             "A system call, counted by name",
             "syscall 2000000",
-            [],
+            "",
             "syscall:::entry { @[probefunc] = count(); }",
             "tracepoint:raw_syscalls:sys_enter { @[args->id] = count(); }",
         ),
         (
             "A function's call, counted",
             "call 400000",
-            [loop, offset_of_probed(loop)],
+            f"{loop} {offset_of_probed(loop)}",
             "pid$target:a.out:probed:entry { @ = count(); }",
             f"uprobe:{loop}:probed {{ @ = count(); }}",
         ),
@@ -102,7 +109,7 @@ def event_costs(bench: Bench, loop: str) -> None:
             runs=3, sonde=sonde, bpftrace=theirs(their_script, command, time_of_event)
         )
         bench.compare(title, race, EVENT, times_better(2))
-        floor = Command([empty, *place, "--", *command.split()], then=time_of_event)
+        floor = Command([empty, *place.split(), "--", *command.split()], then=time_of_event)
         race = bench.race(runs=7, sonde=sonde, empty=floor)
         bench.compare(f"{title}, beside an empty program", race, EVENT, times_better(0.91))
 
@@ -133,7 +140,10 @@ def printing(bench: Bench, loop: str) -> None:
     )
     bench.compare("A system call, printed", race, EVENT, times_better(2))
     race = bench.race(
-        runs=3, warm_up=False, sonde=lambda: highest_rate(ours), bpftrace=lambda: highest_rate(theirs)
+        runs=3,
+        warm_up=False,
+        sonde=lambda: highest_rate(ours),
+        bpftrace=lambda: highest_rate(theirs),
     )
     bench.compare("Lines a second with none lost", race, RATE, times_better(2))
 

@@ -1,5 +1,6 @@
 #include "collect/probe/compiler.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -120,13 +121,24 @@ struct error *compiler_match(struct compiler *compiler)
     return NULL;
 }
 
+static void define_surroundings(const struct compiler *compiler, struct buffer *into)
+{
+    buffer_format(into, "__holds_command = %d; __in_namespace = %d; __wall_clock = %" PRId64 "L;",
+                  compiler->catalogue.modules.command != NULL, !procfs_is_first_pid_namespace(),
+                  (int64_t)(clock_read(CLOCK_REALTIME) - clock_now()));
+    for (int number = 1; number <= EHWPOISON; number++) {
+        if (strerrorname_np(number))
+            buffer_format(into, "%s = %d;", strerrorname_np(number), number);
+        if (sigabbrev_np(number))
+            buffer_format(into, "SIG%s = %d;", sigabbrev_np(number), number);
+    }
+}
+
 struct error *compiler_plan(struct compiler *compiler)
 {
     TRY(catalogue_place(&compiler->catalogue));
-    const char *surroundings = keep_format(
-        &compiler->arena, "__holds_command = %d; __in_namespace = %d; __wall_clock = %" PRId64 "L;",
-        compiler->catalogue.modules.command != NULL, !procfs_is_first_pid_namespace(),
-        (int64_t)(clock_read(CLOCK_REALTIME) - clock_now()));
-    return check_script(&compiler->script, &compiler->catalogue.hooks, surroundings,
+    CLEANUP(buffer_deinit) struct buffer surroundings = {0};
+    define_surroundings(compiler, &surroundings);
+    return check_script(&compiler->script, &compiler->catalogue.hooks, buffer_string(&surroundings),
                         &compiler->kernel, &compiler->plan);
 }

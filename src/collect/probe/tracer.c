@@ -98,6 +98,8 @@ struct error *tracer_run(const struct plan *plan, struct watch *watch, struct ou
                          struct tracer_outcome *outcome)
 {
     CLEANUP(tracer_deinit) struct tracer tracer = {0};
+    // Where that is allowed, so that it keeps up with busy threads. A command is forked by now.
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     TRY(maps_init(&tracer.maps, plan));
     TRY(enabling_init(&tracer.enabling, &tracer.maps));
     TRY(consumer_init(&tracer.consumer, &tracer.maps, output, options));

@@ -1,6 +1,9 @@
 // Integers and pointers, each held in 64 bits as type_wrap() would give it.
 #include "collect/probe/bpf/generating.h"
 
+// In x86's struct thread_info, with which a task starts. It has not moved since Linux 5.11.
+#define THREAD_STATUS_OFFSET 16
+
 void generate_wrap(struct generator *generator, struct type type)
 {
     if (type.kind != TYPE_INTEGER || type.size == 8)
@@ -182,6 +185,10 @@ static void generate_primitive(struct generator *generator, const struct node *n
         emit_move(code, R1, R0);
         emit_call(code, BPF_FUNC_task_pt_regs);
         emit_load(code, 8, R0, R0, node->number);
+        break;
+    case NODE_THREAD_STATUS:
+        emit_call(code, BPF_FUNC_get_current_task_btf);
+        emit_load(code, 4, R0, R0, THREAD_STATUS_OFFSET);
         break;
     case NODE_STATE:
         emit_map_value(code, R0, generator->maps->shared_fd, offsetof(struct control, state));

@@ -4,7 +4,9 @@
 
 #include "collect/probe/libbpf.h"
 
-#define BYTES_FOR_A_KEY 32 // of `aggsize` and `dynvarsize`
+#define BYTES_FOR_A_KEY 32            // of `aggsize` and `dynvarsize`
+#define LARGEST_PLAIN_ENTRY (2 * KIB) // a larger one counts as several
+#define MAX_KEYS (1U << 25)
 #define CPUS_THAT_SHARE_KEYS 8
 #define MAX_THREAD_SIZE (30 * KIB)
 
@@ -46,21 +48,18 @@ static uint32_t count_cells(const struct maps *maps, uint32_t value_size)
     return count;
 }
 
-static uint32_t pool_capacity(const struct maps *maps, enum pool_kind kind, uint32_t value_size)
+static uint32_t pool_capacity(const struct maps *maps, struct pool pool)
 {
     const struct script_options *options = maps->plan->options;
-    switch (kind) {
-    case POOL_CELLS:
-        return count_cells(maps, value_size);
-    case POOL_ENTRIES:
-        return MIN(options->aggregation_size / BYTES_FOR_A_KEY *
-                       MAX(maps->cpu_count / CPUS_THAT_SHARE_KEYS, 1U),
-                   1U << 25);
-    case POOL_ARRAYS:
-        return options->variable_size / BYTES_FOR_A_KEY;
-    default:
+    if (pool.kind == POOL_CELLS)
+        return count_cells(maps, pool.value_size);
+    if (pool.kind == POOL_SCRATCH)
         return SCRATCH_SLOTS;
-    }
+    uint64_t size = pool.kind == POOL_ARRAYS ? options->variable_size
+                                             : options->aggregation_size *
+                                                   MAX(maps->cpu_count / CPUS_THAT_SHARE_KEYS, 1U);
+    uint32_t shares = 1 + (pool.key_size + pool.value_size) / LARGEST_PLAIN_ENTRY;
+    return MIN(size / BYTES_FOR_A_KEY / shares ?: 1, MAX_KEYS);
 }
 
 int maps_pool(struct maps *maps, enum pool_kind kind, uint32_t key_size, uint32_t value_size)
@@ -68,12 +67,12 @@ int maps_pool(struct maps *maps, enum pool_kind kind, uint32_t key_size, uint32_
     FOR_EACH (pool, &maps->pools)
         if (pool->kind == kind && pool->key_size == key_size && pool->value_size == value_size)
             return pool->fd;
+    struct pool pool = {kind, key_size, value_size};
     bool is_hash = kind == POOL_ENTRIES || kind == POOL_ARRAYS;
-    int fd = create_plain(maps, is_hash ? BPF_MAP_TYPE_HASH : BPF_MAP_TYPE_PERCPU_ARRAY, key_size,
-                          value_size, pool_capacity(maps, kind, value_size),
-                          is_hash ? BPF_F_NO_PREALLOC : 0);
-    vector_push(&maps->pools, {kind, key_size, value_size, fd});
-    return fd;
+    pool.fd = create_plain(maps, is_hash ? BPF_MAP_TYPE_HASH : BPF_MAP_TYPE_PERCPU_ARRAY, key_size,
+                           value_size, pool_capacity(maps, pool), is_hash ? BPF_F_NO_PREALLOC : 0);
+    vector_push(&maps->pools, pool);
+    return pool.fd;
 }
 
 int maps_pool_of_update(struct maps *maps, const struct action *update)

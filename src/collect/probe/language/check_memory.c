@@ -120,7 +120,7 @@ struct node *member_of(struct checker *checker, struct node *object, const char 
 {
     if (object->type.kind == TYPE_TRANSLATED)
         return translate(checker, object, name);
-    struct kernel_member member;
+    struct kernel_member member = {0};
     if (!find_member(checker, object->type.target ? *object->type.target : object->type, name,
                      &member))
         return node_number(checker, INT_TYPE, 0);

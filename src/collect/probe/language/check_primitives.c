@@ -23,6 +23,7 @@ static const struct primitive {
     {"__context", NODE_CONTEXT, "cc", NUMBER},
     {"__context_address", NODE_CONTEXT_ADDRESS, "", NUMBER},
     {"__register", NODE_REGISTER, "c", NUMBER},
+    {"__thread_status", NODE_THREAD_STATUS, "", NUMBER},
     {"__state", NODE_STATE, "", NUMBER},
     {"__site", NODE_SITE_FACT, "c", NUMBER},
     {"__fault", NODE_FAULT_FACT, "c", NUMBER},

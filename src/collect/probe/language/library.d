@@ -12,6 +12,7 @@
  *     __helper(N)                the result of BPF helper N
  *     __context(OFFSET, SIZE)    from the program's context, which is at __context_address()
  *     __register(OFFSET)         from the thread's user registers, a struct pt_regs
+ *     __thread_status()          the `status` of its struct thread_info
  *     __state()                  an `enum tracing_state`
  *     __site(N), __probe_part(N) of the site that has fired
  *     __fault(N)                 word N of the `struct fault_record`
@@ -24,7 +25,7 @@
  *     __address(VARIABLE)        of a string
  *     __kernel_string(ADDRESS, MOST), __user_string(ADDRESS, MOST)
  *
- * And these from the tracer: __holds_command, __in_namespace and __wall_clock.
+ * compiler.c adds __holds_command, __in_namespace, __wall_clock and the names of errors and signals.
  */
 
 NULL = 0;
@@ -49,7 +50,7 @@ __word(offset) = (int64_t)__context(offset, 8);
 __user_word(address) = *(int64_t *)copyin(address, 8);
 
 __EXECVE = 59; __EXECVEAT = 322;
-__is_64_bit = __register(__CS) == 0x33;
+__is_64_bit = !(__thread_status() & 2); /* TS_COMPAT */
 /* The kernel's own codes for a call that it may start again count as EINTR. */
 __error_of(result) = (int)(result >= 0 || result < -4095 ? 0 : -result >> 3 == 64 ? 4 : -result);
 
@@ -88,14 +89,19 @@ this uint64_t __now;
 timestamp = this->__now ? this->__now : (this->__now = __helper(5));
 walltimestamp = (int64_t)timestamp + __wall_clock;
 
-/* From a thread's first reading on; the tracer adds clauses that stop the clock off the CPU. */
+/* From a thread's first reading on; compiler.c adds clauses that stop the clock off the CPU. */
 self uint64_t __cpu_time, __on_cpu_since;
-vtimestamp = (self->__on_cpu_since = self->__on_cpu_since ? self->__on_cpu_since : timestamp,
-    1 + self->__cpu_time + timestamp - self->__on_cpu_since);
+this uint64_t __cpu_now;
+vtimestamp = this->__cpu_now ? this->__cpu_now : (this->__cpu_now = 1 + __read_cpu_clock());
+/* If the thread is preempted meanwhile, its total has just been brought up to date. */
+__read_cpu_clock(;
+    since = self->__on_cpu_since ? self->__on_cpu_since : (self->__on_cpu_since = __helper(5)),
+    total = self->__cpu_time + __helper(5) - since) =
+    self->__on_cpu_since == since ? total : self->__cpu_time;
 
 /* Processes and threads */
 
-/* In a container, tasks have the numbers that sonde sees, or 0. The tracer sets these at BEGIN. */
+/* In a container, tasks have the numbers that sonde sees, or 0. compiler.c sets these at BEGIN. */
 uint64_t __pid_level, __pid_namespace;
 __number(id) = id && id->level >= __pid_level &&
     (uint64_t)id->numbers[__pid_level].ns == __pid_namespace ? id->numbers[__pid_level].nr : 0;

@@ -35,8 +35,9 @@ static bool decode(const struct module_file *file, uint64_t address, struct deco
 // The kernel refuses some instructions, and has mistaken vector instructions for jumps.
 static bool can_be_probed(const ZydisDecodedInstruction *instruction)
 {
+    static const uint8_t lock_and_segments[] = {0xf0, 0x26, 0x2e, 0x36, 0x3e};
     for (size_t i = 0; i < instruction->raw.prefix_count; i++)
-        if (memchr("\xf0\x26\x2e\x36\x3e", instruction->raw.prefixes[i].value, 5))
+        if (memchr(lock_and_segments, instruction->raw.prefixes[i].value, sizeof lock_and_segments))
             return false;
     ZydisInstructionCategory category = instruction->meta.category;
     return instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&

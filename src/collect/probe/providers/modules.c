@@ -157,9 +157,12 @@ static struct error *find_modules(struct modules *modules, pid_t pid, struct mod
 static bool has_name(const struct module_file *file, const char *pattern)
 {
     AUTO_FREE char *name = string_copy(path_base_name(file->path));
-    for (char *dot = name; fnmatch(pattern, name, 0) != 0; *dot = '\0')
-        if (!(dot = strrchr(name, '.')))
+    while (fnmatch(pattern, name, 0) != 0) {
+        char *dot = strrchr(name, '.');
+        if (!dot)
             return false;
+        *dot = '\0';
+    }
     return true;
 }
 

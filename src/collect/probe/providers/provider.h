@@ -37,7 +37,7 @@ void listing_offer(struct listing *listing, struct probe probe);
 void listing_add(struct listing *listing, struct probe probe);
 
 // Adds the site to the hook that is like this one.
-void catalogue_add_site(struct catalogue *catalogue, struct hook hook, struct probe_site site);
+void catalogue_add_site(struct catalogue *catalogue, struct hook like, struct probe_site site);
 MUST_USE struct error *catalogue_tracefs(struct catalogue *catalogue, int *tracefs);
 
 // attaching.c
