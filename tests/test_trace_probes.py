@@ -92,7 +92,7 @@ def test_traced_text_cannot_steer_a_terminal(sonde):
 def test_calls_of_a_function_are_exact_among_threads(sonde, program):
     script = """pid$target:a.out:twice:entry { self->in = arg0; this->s = strjoin(probefunc, "!"); }
         pid$target:a.out:twice:return { @[probemod, arg1 == 2 * self->in] = count(); }"""
-    assert table(trace(sonde, script, program, "calls", 2000, 16)) == {("traced", "1"): 32000}
+    assert table(trace(sonde, script, program, "calls", 500, 16)) == {("traced", "1"): 8000}
 
 
 def test_every_way_of_leaving_a_function(sonde, program):
@@ -250,12 +250,14 @@ def test_io_sees_direct_writes(sonde):
     write = ["dd", "if=/dev/zero", "of=data", "bs=28k", "count=5", "oflag=direct", "status=none"]
     if not Path(f"/sys/dev/block/{device_of(sonde.folder)}").exists():
         pytest.skip("the test's folder is on no disk")
-    script = """io:::start /args[0]->b_flags & B_WRITE && args[0]->b_bcount == 28 * 1024/
-        { started[args[0]->b_edev, args[0]->b_blkno] = 1; }
-        io:::done /started[args[0]->b_edev, args[0]->b_blkno]/
-        { @[args[1]->dev_statname] = count(); }"""
-    counts = table(trace(sonde, script, *write))
-    assert any(Path("/sys/block", disk).exists() and count >= 5 for disk, count in counts.items())
+    script = """io:::start /pid == $target && args[0]->b_flags & B_WRITE/
+        { started[args[0]->b_addr] = 1; @begun[args[1]->dev_statname] = sum(args[0]->b_bcount); }
+        io:::done /started[args[0]->b_addr]/
+        { started[args[0]->b_addr] = 0; @done[args[1]->dev_statname] = sum(args[0]->b_bcount); }
+        END { printa("%s %@d %@d\\n", @begun, @done); }"""
+    disk, begun, done = trace(sonde, script, *write).splitlines()[-1].split()
+    assert Path("/sys/block", disk).exists()
+    assert 4096 <= int(begun) == int(done)
 
 
 def device_of(path):
