@@ -338,3 +338,9 @@ def test_counts_equal_those_of_perf_report(sonde, compiled, tmp_path):
         assert 100 * ours[name][1] / report["totals"]["samples"] == pytest.approx(
             float(total), abs=0.011
         )
+
+
+def test_folded_text_keeps_its_truncated_share(sonde):
+    folded = "app;main;work 7\napp;[truncated];inner;work 2\n[truncated];work 1\n"
+    (sonde.folder / "folded").write_text(folded)
+    assert sonde.report("folded")["quality"]["truncated"] == 0.3

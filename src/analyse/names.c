@@ -188,8 +188,10 @@ bool *stacks_under_marker(const struct profile *profile, const char *marker)
     bool *under = NEW_ARRAY(bool, profile->stacks.count);
     for (stack_id stack = 1; stack < profile->stacks.count; stack++) {
         stack_id caller = profile->stacks.items[stack].caller;
-        under[stack] = caller ? under[caller]
-                              : function_is_marker(profile, stack_function(profile, stack), marker);
+        bool is_outer = !profile->stacks.items[caller].caller;
+        under[stack] =
+            under[caller] ||
+            (is_outer && function_is_marker(profile, stack_function(profile, stack), marker));
     }
     return under;
 }

@@ -37,5 +37,6 @@ static inline function_id stack_function(const struct profile *profile, stack_id
     return profile->sites.items[frame->site].function;
 }
 
-// By stack: whether its outermost frame is that marker. NULL if none is; else the caller frees it.
+// By stack: whether it starts with that marker, or has it second, as after the thread's name in
+// folded text. NULL if none does; else the caller frees it.
 bool *stacks_under_marker(const struct profile *profile, const char *marker);

@@ -38,7 +38,8 @@ static stack_id *find_stumps(const struct profile *profile)
     stack_id *stumps = NEW_ARRAY(stack_id, profile->stacks.count);
     for (stack_id id = 1; id < profile->stacks.count; id++)
         if (truncated[id])
-            stumps[id] = stacks[stacks[id].caller].caller ? stumps[stacks[id].caller] : id;
+            stumps[id] =
+                truncated[stacks[stacks[id].caller].caller] ? stumps[stacks[id].caller] : id;
     return stumps;
 }
 
