@@ -289,6 +289,7 @@ def test_ticks_keep_their_time(sonde):
         ("BEGIN { printa(@none); }", "@none is never assigned a function"),
         ("BEGIN { @ = lquantize(1, 5, 0); }", "needs 1 to 2000 steps"),
         ("BEGIN { a[1] = 1; trace(a[1, 2]); }", "a is an array with 1 key, not 2"),
+        ("int a[void]; BEGIN { a[pid] = 1; }", "key 1 of a cannot be declared as no value"),
         ("BEGIN { trace(basename()); }", "basename() takes 1 argument, not 0"),
         ("BEGIN { trace(args[0]); }", "dtrace:::BEGIN has no argument 0"),
         ("BEGIN { trace(curpsinfo->pr_zone); }", "no member pr_zone on Linux, only pr_pid"),
@@ -310,6 +311,24 @@ def test_ticks_keep_their_time(sonde):
 def test_errors_name_the_place_and_the_cause(sonde, script, message):
     said = sonde("trace", "-n", script, status=125).stderr
     assert re.fullmatch(r"sonde: -n, line \d+, column \d+: .*\n", said)
+    assert message in said
+
+
+@pytest.mark.parametrize(
+    ("statements", "message"),
+    [
+        (
+            ["} ERROR {", *['s = "a";'] * 100, *["} BEGIN { x = 1 / pid;"] * 300],
+            "the kernel refuses the code",
+        ),
+        ([f"this->s{n} = execname;" for n in range(200)], "at most 32768 fit"),
+        (["x = pid * 3;"] * 9000, "this clause is too long"),
+    ],
+)
+def test_a_script_beyond_the_kernel_gets_one_line(sonde, tmp_path, statements, message):
+    (tmp_path / "large.d").write_text("BEGIN /pid/ {\n" + "\n".join(statements) + "exit(0); }")
+    said = sonde("trace", "-s", "large.d", status=125).stderr
+    assert re.fullmatch(r"sonde: large.d, line \d+, column \d+: .*\n", said)
     assert message in said
 
 

@@ -39,19 +39,18 @@ struct error *enabling_fire(const struct enabling *enabling, enum firing firing)
     return NULL;
 }
 
-// It is cancelled in its sleep. After a long halt, it does not make up for the ticks that it
-// missed.
+// After a long halt, it does not make up for the ticks that it missed.
 static void *tick(void *context)
 {
-    const struct ticker *ticker = context;
+    struct ticker *ticker = context;
     for (uint64_t due = clock_now() + ticker->period;; due += ticker->period) {
         struct timespec time = clock_timespec(due);
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+        if (TEMP_FAILURE_RETRY(sem_clockwait(&ticker->stop, CLOCK_MONOTONIC, &time)) == 0)
+            return NULL;
         libbpf_run(ticker->program_fd);
         if (clock_now() > due + SECOND + ticker->period)
             due = clock_now();
     }
-    return NULL;
 }
 
 struct error *enabling_start_clocks(struct enabling *enabling)
@@ -63,6 +62,7 @@ struct error *enabling_start_clocks(struct enabling *enabling)
             continue;
         struct ticker *ticker = &enabling->tickers.items[enabling->tickers.count];
         *ticker = (struct ticker){.program_fd = enabling->programs.items[i], hook->number};
+        sem_init(&ticker->stop, false, 0);
         if ((errno = pthread_create(&ticker->thread, NULL, tick, ticker)))
             return error_from_errno("cannot start a thread for %s", hook->target);
         enabling->tickers.count++;
@@ -83,7 +83,7 @@ static void *close_links(void *context)
 void enabling_stop(struct enabling *enabling)
 {
     FOR_EACH (ticker, &enabling->tickers) {
-        pthread_cancel(ticker->thread);
+        sem_post(&ticker->stop);
         pthread_join(ticker->thread, NULL);
     }
     vector_deinit(&enabling->tickers);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "collect/probe/bpf/maps.h"
 
@@ -10,6 +11,7 @@ struct ticker {
     pthread_t thread;
     int program_fd;
     uint64_t period;
+    sem_t stop;
 };
 
 struct enabling {

@@ -39,7 +39,7 @@ static int try_loading(const struct hook *hook, const struct maps *maps,
 // The log ends with the instructions that were followed, the cause, and some statistics.
 static struct error *explain_refusal(const struct object_code *object, int failure, char *log)
 {
-    const char *cause = strerror(failure);
+    const char *cause = failure == E2BIG ? "too many instructions" : strerror(failure);
     size_t last = 0;
     for (char *line; (line = strsep(&log, "\n"));) {
         char *end;

@@ -111,10 +111,12 @@ static struct error *create_shared(struct maps *maps)
 static uint32_t ring_size(const struct plan *plan)
 {
     size_t wanted = RING_SIZE_FOR_RARE_RECORDS, size = getpagesize();
-    FOR_EACH (routine, &plan->routines)
-        if ((*routine)->record_size && !(*routine)->hook->is_rare)
-            wanted =
-                MAX(wanted, (*routine)->stack_end ? RING_SIZE_FOR_STACKS : RING_SIZE_FOR_RECORDS);
+    FOR_EACH (routine, &plan->routines) {
+        if ((*routine)->stack_end)
+            wanted = RING_SIZE_FOR_STACKS;
+        else if ((*routine)->record_size && !(*routine)->hook->is_rare)
+            wanted = MAX(wanted, RING_SIZE_FOR_RECORDS);
+    }
     while (size < (plan->options->buffer_size ?: wanted))
         size *= 2;
     return size;

@@ -93,6 +93,8 @@ static void add_printf_argument(struct checker *checker, const struct syntax *ca
         node = as_string(checker, node, "the argument of %s");
     else if (letter == 'a' || letter == 'A')
         node = as_symbol(checker, node, letter == 'a' ? TYPE_KERNEL_SYMBOL : TYPE_USER_SYMBOL);
+    else if (node->type.kind == TYPE_ARRAY)
+        node = as_scalar(checker, node, "");
     check_conversion(checker, letter, node->type);
     checker->place = call->place;
     vector_push(fields, node);

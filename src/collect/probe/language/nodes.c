@@ -98,6 +98,8 @@ struct node *as_type(struct checker *checker, struct node *node, struct type typ
 {
     if (type.kind == TYPE_STRING)
         return as_string(checker, node, role);
+    if (!type_is_scalar(type))
+        return checker_fail(checker, "%s cannot be declared as %s", role, type_describe(type));
     return convert(checker, as_scalar(checker, node, role), type);
 }
 
