@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from support import contains, is_whole, needs, wait_until, weight, whole_share
 
+from targets import require_containers
+
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 PAGE = 4096
 NO_LEAK_CHECK = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
@@ -131,6 +133,15 @@ def test_blocks_that_other_threads_free(heap, behind):
 
 def test_the_peak_follows_the_order_of_threads(heap):
     heap("turns")
+    assert heap.figures("first", "peak-bytes", "live-bytes") == (200000, 100000)
+
+
+def test_threads_are_ordered_without_the_cpu_s_counter(heap, sonde):
+    require_containers()
+    source = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+    (sonde.folder / "source").write_text("hpet\n")
+    script = f'mount --bind source {source} && exec "$@"'
+    heap("turns", prefix=["unshare", "--mount", "sh", "-c", script, "sh"])
     assert heap.figures("first", "peak-bytes", "live-bytes") == (200000, 100000)
 
 

@@ -140,7 +140,11 @@ def scaling(bench: Bench) -> None:
         race = bench.race(
             runs=3, sonde=adding_to(Command(command), sonde_heap(command), allocations)
         )
-        bench.compare(f"a loop on {threads} threads: CPU added for an allocation", race, EACH)
+        bench.compare(f"a loop, threads: {threads}; CPU added for an allocation", race, EACH)
+
+    brief: Words = [program, "hoard", "1", "10000000"]
+    race = bench.race(sonde=adding_to(Command(brief), sonde_heap(brief, "--sample", "512K")))
+    bench.compare("one allocation: CPU added to start, and for names and lines", race, ADDED)
 
     def memory() -> Figures:
         """That of the recorder, which is the program's parent."""
@@ -156,7 +160,7 @@ def scaling(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     python: Words = ["/usr/bin/python3", workload("json_churn.py")]
     sqlite: Words = [SQLITE, ":memory:", f".read {workload('tables.sql')}"]
-    for name, command, runs in (("python3", python, 1), ("sqlite3", sqlite, 3)):
+    for name, command, runs in (("python3", python, 2), ("sqlite3", sqlite, 3)):
         truth = exact(bench, name, command, runs)
         reporting(bench, name)
         sampled(bench, name, command, truth)

@@ -170,7 +170,7 @@ static inline void take_event(struct heap_program *program, struct heap_thread *
             heap_accounts_allocate(&program->accounts, block_of(program, thread, event));
     } else if (LIKELY(heap_event_kind(event) == HEAP_FREE)) {
         thread->was_short_lived =
-            (heap_event_address(event) == thread->last_address) & (heap_event_size(event) != 0);
+            (heap_event_address(event) == thread->last_address) && heap_event_size(event);
         thread->last_freed = heap_accounts_free(&program->accounts, heap_event_address(event),
                                                 thread->was_short_lived);
     } else {
