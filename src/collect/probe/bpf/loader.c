@@ -78,7 +78,7 @@ struct error *load_program(const struct program *program, struct maps *maps, int
     if (failure == EPERM)
         return error_from_bpf("load the script into the kernel");
     AUTO_FREE char *log = memory_allocate(LOG_SIZE, 1);
-    AUTO_CLOSE int second = try_loading(program->hook, maps, &object, false, log);
+    close_at(&(int){try_loading(program->hook, maps, &object, false, log)});
     return explain_refusal(&object, failure, log);
 }
 
