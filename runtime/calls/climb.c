@@ -140,6 +140,7 @@ void climb_to_known_path(struct climb *climb)
         uint64_t pc = climb->walk.registers.value[REGISTER_PC];
         struct place *place = place_at(pc, climb->walk.is_in_call);
         if (!place) {
+            // A fiber's first frame may have no return address.
             climb->is_whole = !pc && climb->walk.registers.value[REGISTER_SP];
             return;
         }

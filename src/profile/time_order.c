@@ -88,6 +88,15 @@ static const struct fact *earliest(const struct time_order *order)
     return order->heap.count ? run_head(order->heap.items[0]) : NULL;
 }
 
+// After the heap has changed.
+static const struct fact *note_rivals(struct time_order *order)
+{
+    order->rival_time = UINT64_MAX;
+    for (size_t child = 1; child < MIN(order->heap.count, 3); child++)
+        order->rival_time = MIN(order->rival_time, run_head(order->heap.items[child])->time);
+    return earliest(order);
+}
+
 static struct sorted_run *run_by_copying(struct facts *batch)
 {
     struct sorted_run *run = NEW(struct sorted_run);
@@ -127,7 +136,7 @@ const struct fact *time_order_add(struct time_order *order, struct facts *batch,
     order->memory += run_memory(run);
     vector_push(&order->heap, run);
     runs_raise_last(order->heap.items, order->heap.count);
-    return earliest(order);
+    return note_rivals(order);
 }
 
 const struct fact *time_order_advance(struct time_order *order)
@@ -140,9 +149,11 @@ const struct fact *time_order_advance(struct time_order *order)
         order->heap.items[0] = order->heap.items[--order->heap.count];
         run_destroy(order->spare);
         order->spare = top;
+    } else if (LIKELY(run_head(top)->time < order->rival_time)) {
+        return run_head(top);
     }
     runs_sink_first(order->heap.items, order->heap.count);
-    return earliest(order);
+    return note_rivals(order);
 }
 
 size_t time_order_earliest_rank(const struct time_order *order)

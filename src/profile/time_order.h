@@ -6,6 +6,7 @@
 struct time_order {
     VECTOR(struct sorted_run *) heap; // the run with the earliest fact is first
     struct sorted_run *spare;         // the last that was used up: fresh memory is slow
+    uint64_t rival_time;              // no other run has a fact before this
     size_t memory;                    // that waiting facts take up
 };
 
