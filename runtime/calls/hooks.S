@@ -77,9 +77,9 @@ function \name
     mov (%rsp), %r10
     mov %r10d, %eax
     shr $HOOK_SHIFT, %eax
-4:  test %r11, %r11
+    test %r11, %r11
     jz 9f
-    cmp %r10, PATH_HOOK(%r11)
+5:  cmp %r10, PATH_HOOK(%r11)
     jne 7f
 
     lea 8(\base), %r10
@@ -94,12 +94,13 @@ function \name
 6:  mov PLACE_NEXT(%rax), %rax
     jmp 1b
 
-7:  shr %eax
-    mov PATH_SIBLINGS(%r11), %r10
-    cmovc PATH_SIBLINGS + 8(%r11), %r10
-    mov %r10, %r11
+7:  mov %eax, %r10d
+    and $1, %r10d
+    shr %eax
+    mov PATH_SIBLINGS(%r11, %r10, 8), %r11
     mov (%rsp), %r10
-    jmp 4b
+    test %r11, %r11
+    jnz 5b
 
 9:  mov -8(%rsp), %rax
     mov -16(%rsp), %r10
