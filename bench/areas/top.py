@@ -34,7 +34,11 @@ PRIVATE = ["unshare", "--pid", "--fork", "--mount-proc"]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 # A rest this long ends a refresh. Each program rests for 0.2 s between two.
 REST = 0.06
-WARM_UP, REFRESHES = 3, 16
+WARM_UP = 2
+# sonde does some of its work only in one refresh of 32. The peers do the same in each.
+OUR_REFRESHES, THEIR_REFRESHES = 32, 6
+# The rest of the resident memory is code, which other processes share.
+PRIVATE_MEMORY = Figure("private", MEMORY.unit)
 GROWTH = Figure("growth")
 
 
@@ -73,7 +77,13 @@ def refresh_ends(pid: int, output: int) -> Iterator[float]:
             yield used / 1e9
 
 
-def refreshing(words: Sequence[Word], *, on_screen: bool) -> Contender:
+def size_in_status(pid: int, name: str) -> int:
+    return 1024 * int(Path(f"/proc/{pid}/status").read_text().split(f"{name}:")[1].split()[0])
+
+
+def refreshing(
+    words: Sequence[Word], *, on_screen: bool, count: int = THEIR_REFRESHES
+) -> Contender:
     """The mean CPU time of a refresh, and the peak of memory."""
 
     def contender() -> Figures:
@@ -88,23 +98,27 @@ def refreshing(words: Sequence[Word], *, on_screen: bool) -> Contender:
             os.close(theirs)
             pid = child_of(entrance.pid)
             ends = refresh_ends(pid, ours)
-            times = [next(ends) for _ in range(WARM_UP + REFRESHES)]
-            peak = Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]
+            times = [next(ends) for _ in range(WARM_UP + count)]
+            peak, private = size_in_status(pid, "VmHWM"), size_in_status(pid, "RssAnon")
             os.kill(pid, signal.SIGKILL)
         os.close(ours)
-        return {"cpu": (times[-1] - times[WARM_UP - 1]) / REFRESHES, "memory": int(peak) * 1024}
+        cpu = (times[-1] - times[WARM_UP - 1]) / count
+        return {"cpu": cpu, "memory": peak, "private": private}
 
     return contender
 
 
 def our_top(among: list[str], *, on_screen: bool) -> Contender:
     batch = [] if on_screen else ["-b"]
-    return refreshing([*among, SONDE, "top", *batch, "-d", "0.2"], on_screen=on_screen)
+    command: list[Word] = [*among, SONDE, "top", *batch, "-d", "0.2"]
+    return refreshing(command, on_screen=on_screen, count=OUR_REFRESHES)
 
 
-def race_on_screen(bench: Bench, title: str, among: list[str], *, has_target: bool = True) -> None:
+def race_on_screen(
+    bench: Bench, title: str, among: list[str], *, runs: int = 1, has_target: bool = True
+) -> None:
     race = bench.race(
-        runs=3,
+        runs=runs,
         warm_up=False,
         sonde=our_top(among, on_screen=True),
         top=refreshing([*among, TOP, "-d", "0.2"], on_screen=True),
@@ -112,11 +126,12 @@ def race_on_screen(bench: Bench, title: str, among: list[str], *, has_target: bo
     )
     bench.compare(f"A refresh, {title}", race, CPU, times_better(4) if has_target else None)
     bench.compare(f"Memory, {title}", race, MEMORY, times_better(2) if has_target else None)
+    bench.compare("Of that, its own and not shared", race, PRIVATE_MEMORY)
 
 
 def race_in_batch(bench: Bench, among: list[str]) -> None:
     race = bench.race(
-        runs=3,
+        runs=1,
         warm_up=False,
         sonde=our_top(among, on_screen=False),
         top=refreshing([*among, TOP, "-b", "-d", "0.2"], on_screen=False),
@@ -125,12 +140,16 @@ def race_in_batch(bench: Bench, among: list[str]) -> None:
     bench.compare("Memory with `-b`", race, MEMORY)
 
 
-def race_tenfold(bench: Bench, few: list[str], many: list[str]) -> None:
+def race_tenfold(bench: Bench) -> None:
+    def among(count: int) -> Figures:
+        with crowd(count, awake=count // 50) as words:
+            return our_top(words, on_screen=True)()
+
     def growth() -> Figures:
-        small, large = our_top(few, on_screen=True)(), our_top(many, on_screen=True)()
+        small, large = among(2000), among(20000)
         return {**large, "growth": large["cpu"] / small["cpu"]}
 
-    race = bench.race(runs=3, warm_up=False, sonde=growth)
+    race = bench.race(runs=1, warm_up=False, sonde=growth)
     bench.compare("A refresh, 20,000 processes", race, CPU)
     bench.compare("The same, in times the cost of 2,000", race, GROWTH, at_most(10))
     bench.compare("Memory, 20,000 processes", race, MEMORY)
@@ -138,11 +157,10 @@ def race_tenfold(bench: Bench, few: list[str], many: list[str]) -> None:
 
 def run(bench: Bench) -> None:
     with crowd(2000, awake=40) as among:
-        race_on_screen(bench, "2,000 processes of which 40 run", among)
+        race_on_screen(bench, "2,000 processes of which 40 run", among, runs=3)
         race_in_batch(bench, among)
-        with crowd(20000, awake=400) as many:
-            race_tenfold(bench, among, many)
     with crowd(2000, awake=40, user=NOBODY) as among:
         race_on_screen(bench, "the same as an ordinary user", among)
     with crowd(2000, awake=2000) as among:
         race_on_screen(bench, "2,000 processes that all run", among, has_target=False)
+    race_tenfold(bench)
