@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analyse/system/gpu_figures.h"
-#include "analyse/system/process_figures.h"
 #include "analyse/system/reading.h"
 
 // Tells a task from any other that has had its number, or will have.
@@ -34,7 +33,6 @@ struct task {
     int16_t priority, nice;
     char state;
     bool is_kernel_thread, has_unknown_io;
-    struct process_figures figures;
 };
 
 struct tasks {

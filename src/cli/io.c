@@ -106,11 +106,10 @@ static void choose_processes(const struct process_table *table, struct io_report
 {
     report->has_processes = true;
     FOR_EACH (task, &table->tasks) {
-        const struct process_figures *figures = &(*task)->figures;
         if ((*task)->read_rate + (*task)->write_rate > 0)
             vector_push(&report->processes, *task);
-        report->unknown_processes += figures->io.disk_read == FIGURE_UNKNOWN &&
-                                     !figures->is_kernel_thread && figures->state != 'Z';
+        report->unknown_processes +=
+            (*task)->has_unknown_io && !(*task)->is_kernel_thread && (*task)->state != 'Z';
     }
     vector_sort(&report->processes, busiest_first);
 }

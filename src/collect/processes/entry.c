@@ -184,7 +184,6 @@ void entry_read(struct entry_source *source, struct entry *entry)
         return;
     take_figures(task, &figures);
     if (entry->has_run) {
-        task->figures = figures;
         task->has_unknown_io = figures.io.disk_read == FIGURE_UNKNOWN;
         entry->now.cpu_time = task->cpu_time;
         entry->now.disk = (struct disk_bytes){figures.io.disk_read, figures.io.disk_written};

@@ -70,7 +70,7 @@ static void write_processes(struct json *json, const struct io_report *report)
         json_begin_object(json, NULL);
         json_integer(json, "pid", (*task)->identity.pid);
         json_string(json, "user", (*task)->user);
-        json_string(json, "name", (*task)->figures.name);
+        json_string(json, "name", (*task)->name);
         json_real(json, "read_bytes/s", (*task)->read_rate);
         json_real(json, "written_bytes/s", (*task)->write_rate);
         json_end_object(json);

@@ -174,7 +174,7 @@ static void write_processes(struct output *output, const struct io_report *repor
         sheet_text(&sheet, STYLE_PLAIN, task->user);
         add_rate(&sheet, task->read_rate);
         add_rate(&sheet, task->write_rate);
-        sheet_text(&sheet, STYLE_PLAIN, task->figures.name);
+        sheet_text(&sheet, STYLE_PLAIN, task->name);
     }
     if (count)
         sheet_write(&sheet, output);
