@@ -291,6 +291,7 @@ def test_functions_have_their_true_shares(sonde, compiled, whole):
         ([], "add -b for text"),
         (["-b", "-d", "0"], "-d takes a time"),
         (["-b", "--sort", "size"], "not 'size'"),
+        (["-b", "-o", "%MEM"], "to sort use --sort"),
         (["-b", "-p", "999999999"], "no running process 999999999"),
         (["-b", "-u", "no such user"], "there is no user"),
     ],

@@ -1,6 +1,7 @@
 """`sonde top` in a terminal, worked by its keys."""
 
 import re
+import signal
 import subprocess
 
 import pytest
@@ -40,7 +41,7 @@ def test_it_fits_any_size_and_restores_the_terminal(room):
     terminal.press("x", "q").shows("status 0", "same modes")
 
 
-@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "SEGV"])
+@pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "SEGV", "PROF", "PWR", "RTMAX"])
 def test_a_signal_restores_the_terminal(tmp_path, name):
     with Terminal(tmp_path, SONDE, "top") as terminal:
         terminal.shows("F10Quit")
@@ -56,7 +57,7 @@ def test_sorting_by_menu_letter_and_mouse(room):
     terminal.press("M").shows("RES▼", "large", "small")
     terminal.press("I").shows("RES▲", "small", "large")
     terminal.press(">").shows("Sort by")
-    terminal.press(*["j"] * 9, "Enter").shows(r"TIME\+▼", "small", "large", without="Sort by")
+    terminal.press("gpu", "Down", "Enter").shows(r"TIME\+▼", "small", "large", without="Sort by")
     lines = terminal.shows("PID").splitlines()
     titles = next(row for row, line in enumerate(lines) if "PID" in line)
     terminal.click(3, titles).shows("PID▲", "small", "large")
@@ -104,6 +105,14 @@ def test_kill_and_renice_reach_the_selected_process(room):
     terminal.press("F9").shows(f"Signal {chosen.pid} obeys", "SIGTERM")
     terminal.press("Enter").shows("obeys other", without="chosen")
     assert room.stat(other.pid, "ni") == "0"
+
+
+def test_a_signal_is_chosen_by_its_number(room):
+    target = room.obeying("chosen")
+    terminal = top(room)
+    select(terminal, "chosen")
+    terminal.press("k", "3", "1", "Down", "7", "1", "0", "Enter")
+    assert target.process.wait(30) == -signal.SIGUSR1
 
 
 def test_tagged_processes_are_signalled_together(room):

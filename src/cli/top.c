@@ -66,6 +66,10 @@ static struct error *complete_settings(struct top_settings *settings)
     if (!settings->is_batch && !isatty(STDOUT_FILENO))
         return error_create("standard output is not a terminal; add -b for text or --json, and "
                             "-n 1 for a single refresh");
+    if (settings->is_batch && settings->output)
+        return error_create("-o names where the key w saves; to sort use --sort, and to write a "
+                            "file, >FILE");
+    settings->output = settings->output ?: DEFAULT_RECORDING;
     settings->scope.all_cpus = !settings->scope.pids;
     return choose_column(settings->sort, &settings->order.sorted);
 }
@@ -161,9 +165,7 @@ const struct command top_command = {
         "The keys are htop's, and F1 lists them. Enter shows the hot functions of a process as it "
         "runs, and there w saves a recording of them.",
     .settings_size = sizeof(struct top_settings),
-    .defaults = &(const struct top_settings){.sort = "cpu",
-                                             .output = DEFAULT_RECORDING,
-                                             .delay = 1500 * MILLISECOND},
+    .defaults = &(const struct top_settings){.sort = "cpu", .delay = 1500 * MILLISECOND},
     .groups = (const struct option_group[]){{"Processes", list_options},
                                             {"Functions", function_options},
                                             {"Refreshing", refresh_options},

@@ -7,10 +7,6 @@
 
 #include "base/file.h"
 
-static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT,   SIGILL,  SIGTRAP, SIGABRT,
-                                    SIGBUS,  SIGFPE,  SIGUSR1,   SIGSEGV, SIGUSR2, SIGPIPE,
-                                    SIGALRM, SIGTERM, SIGVTALRM, SIGXCPU, SIGXFSZ, SIGSYS};
-
 static volatile sig_atomic_t terminal = -1;
 static struct termios modes;
 static char sequences[256];
@@ -33,12 +29,21 @@ static void restore_and_end(int number)
     raise(number);
 }
 
+static bool is_fatal(int number)
+{
+    static const int others[] = {SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+    for (size_t i = 0; i < ARRAY_LENGTH(others); i++)
+        if (others[i] == number)
+            return false;
+    return true;
+}
+
 static void replace_handlers(void (*from)(int), void (*to)(int))
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(fatal_signals); i++) {
+    for (int number = 1; number <= SIGRTMAX; number++) {
         struct sigaction action;
-        if (sigaction(fatal_signals[i], NULL, &action) == 0 && action.sa_handler == from)
-            sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = to}, NULL);
+        if (is_fatal(number) && sigaction(number, NULL, &action) == 0 && action.sa_handler == from)
+            sigaction(number, &(struct sigaction){.sa_handler = to}, NULL);
     }
 }
 

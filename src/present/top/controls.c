@@ -86,6 +86,7 @@ void menu_deinit(struct menu *menu)
     FOR_EACH (item, &menu->items)
         free(item->text);
     vector_deinit(&menu->items);
+    buffer_deinit(&menu->typed);
     free(menu->title);
     *menu = (struct menu){0};
 }
@@ -133,9 +134,34 @@ int menu_draw(struct menu *menu, int row)
     return width;
 }
 
+static bool go_to_typed(struct menu *menu)
+{
+    const char *typed = buffer_string(&menu->typed);
+    FOR_EACH (item, &menu->items) {
+        if (strncasecmp(item->text + strspn(item->text, " "), typed, menu->typed.count) == 0) {
+            scroller_reveal(&menu->scroller, item - menu->items.items);
+            return true;
+        }
+    }
+    return false;
+}
+
+// A character that continues no item begins a new search.
+static void type(struct menu *menu, uint32_t key)
+{
+    if (!screen_edit(&menu->typed, key) || go_to_typed(menu))
+        return;
+    menu->typed.count = 0;
+    if (screen_edit(&menu->typed, key))
+        go_to_typed(menu);
+}
+
 const struct menu_item *menu_handle(struct menu *menu, struct screen_event event)
 {
-    scroller_handle(&menu->scroller, event);
+    if (scroller_handle(&menu->scroller, event))
+        menu->typed.count = 0;
+    else
+        type(menu, event.key);
     if (event.key == SCREEN_ESCAPE || event.key == 'q' || event.key == SCREEN_ENTER)
         free(TAKE(menu->title));
     return event.key == SCREEN_ENTER ? &menu->items.items[menu->scroller.cursor] : NULL;

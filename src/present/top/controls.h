@@ -35,6 +35,7 @@ struct menu {
         int value;
     }) items;
     struct scroller scroller;
+    struct buffer typed; // the start of an item, to move the cursor there
 };
 
 void menu_deinit(struct menu *menu);
