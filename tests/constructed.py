@@ -5,7 +5,14 @@ import recording_format as spec
 SECOND = 10**9
 START = SECOND
 PROCESS, THREAD, DEVICE = 3, 4, 6
-SAMPLE, COUNTER = 0, 4
+SAMPLE, COUNTER, ERROR = 0, 4, 6
+# {prefix: (path, kind)}
+MODULES = {
+    "libc:": ("/lib/libc.so.6", 0),
+    "python:": ("/bin/python3.11", 0),
+    "kernel:": ("[kernel]", 1),
+    "nameless:": ("[generated]", 2),
+}
 # {name: (unit, what it is a part of)}
 TIMES = {
     "time": (1, None),
@@ -17,7 +24,7 @@ TIMES = {
 
 
 class Constructed:
-    """`seconds` of a command on four CPUs. A frame is `name`, `libc:name` or `kernel:name`."""
+    """`seconds` of a command on four CPUs. A frame is `name`, or has a prefix of MODULES."""
 
     def __init__(self, seconds=10, blocked=True, **properties):
         self.seconds = seconds
@@ -55,11 +62,13 @@ class Constructed:
     def stack(self, frames):
         stack = 0
         for frame in frames.split(";"):
-            place = next((p for p in ("libc:", "kernel:") if frame.startswith(p)), "")
-            path = {"": "/app", "libc:": "/lib/libc.so.6", "kernel:": "[kernel]"}[place]
-            module = self.row("modules", path=self.text(path), kind=int(place == "kernel:"))
+            place = next((prefix for prefix in MODULES if frame.startswith(prefix)), "")
+            path, kind = MODULES.get(place, ("/app", 0))
+            module = self.row("modules", path=self.text(path), kind=kind)
             name = self.text(frame.removeprefix(place))
-            site = self.row("sites", function=self.row("functions", name=name, module=module))
+            flags = int(place == "nameless:")
+            function = self.row("functions", name=name, module=module, flags=flags)
+            site = self.row("sites", function=function)
             row = self.row("frames", address=site, module=module, site=site)
             stack = self.row("stacks", caller=stack, frame=row)
         return stack
@@ -69,6 +78,13 @@ class Constructed:
         track = self.row("tracks", parent=self.process, kind=THREAD, number=70 + thread, name=name)
         sample = START, self.stack(frames), round(seconds * SECOND)
         self.facts.append(spec.samples_chunk([sample], track, self.metrics[metric], kind=SAMPLE))
+        return self
+
+    def errors(self, kind, frames, *sizes):
+        """One error for each size, which is in bytes."""
+        errors = [(START, self.stack(frames), size) for size in sizes]
+        metric, name = self.metric("bytes", unit=2), self.text(kind)
+        self.facts.append(spec.samples_chunk(errors, self.process, metric, kind=ERROR, name=name))
         return self
 
     def series(self, name, *values, device=None):

@@ -160,17 +160,18 @@ def rows_chunk(**tables):
     return chunk(ROWS, body=body)
 
 
-def samples_chunk(samples, track, metric, clock=0, kind=0):
+def samples_chunk(samples, track, metric, clock=0, kind=0, name=0):
     """From a list of (time, stack, value). Other kinds of fact have the same shape."""
     times, stacks, values = zip(*samples, strict=True)
     columns = {
-        "shape": leb(kind | 1 << 4 | OPTIONAL_BITS["stack"]) * len(samples),
+        "shape": leb(kind | 1 << 4 | OPTIONAL_BITS["stack"] | OPTIONAL_BITS["name"]) * len(samples),
         "time": differences(times),
         "track": leb(track) * len(samples),
         "metric": leb(metric) * len(samples),
         "value": b"".join(leb(value, signed=True) for value in values),
         "stack": differences(stacks),
+        "name": leb(name, signed=True) * len(samples),
     }
     summary = b"".join(map(leb, [clock, len(samples), 1 << kind, min(times), max(times)]))
-    body = b"".join(sized(columns.get(name, b"")) for name in FACT_COLUMNS)
+    body = b"".join(sized(columns.get(column, b"")) for column in FACT_COLUMNS)
     return chunk(FACTS, summary + sized(leb(track)), body)

@@ -13,6 +13,8 @@ import termios
 import pytest
 from support import BUILD
 
+from constructed import Constructed
+
 MS = 1_000_000
 
 FOLDED = """\
@@ -344,3 +346,23 @@ def test_folded_text_keeps_its_truncated_share(sonde):
     folded = "app;main;work 7\napp;[truncated];inner;work 2\n[truncated];work 1\n"
     (sonde.folder / "folded").write_text(folded)
     assert sonde.report("folded")["quality"]["truncated"] == 0.3
+
+
+def test_the_targets_errors_are_counted_by_kind_and_place(sonde, tmp_path):
+    recording = Constructed().errors("leak", "main;load", 8).errors("leak", "main;parse", 1, 2)
+    recording.errors("bad\x1b[2Jfree", "main;parse", 0, 0).errors("leak", "main;parse", 4)
+    recording.write(tmp_path / "profile.sonde")
+
+    def listed(*flags):
+        text = sonde("report", *flags).stdout
+        assert "no samples" not in text
+        return [line.split() for line in text.partition("Error")[2].splitlines()[1:]]
+
+    most, escaped = ["3", "leak", "parse"], ["2", r"bad\x1b[2Jfree", "parse"]
+    assert listed() == [most, escaped, ["1", "leak", "load"]]
+    assert listed("--top", 1) == [most, ["and", "2", "more"]]
+    assert listed("--focus", "parse") == [most, escaped]
+    first, *others = sonde.report()["errors"]
+    assert (first["kind"], first["count"], first["total"]) == ("leak", 3, {"bytes": 7})
+    assert [frame["name"] for frame in first["stack"]] == ["parse", "main"]
+    assert [error["count"] for error in others] == [2, 1]

@@ -8,6 +8,13 @@ static void count_fault(struct fault *fault, const struct profile *profile, cons
     fault->weight.value = (int64_t)(fault->weight.value + added);
 }
 
+static int most_frequent_first(const void *left, const void *right)
+{
+    const struct fault *a = left, *b = right;
+    return COMPARE(b->count, a->count)
+               ?: COMPARE(a->key.kind, b->key.kind) ?: COMPARE(a->key.stack, b->key.stack);
+}
+
 struct error *faults_sum(struct faults *faults, struct profile *profile,
                          const struct selection *selection)
 {
@@ -19,5 +26,6 @@ struct error *faults_sum(struct faults *faults, struct profile *profile,
     }
     FOR_EACH (sum, &sums)
         vector_push(faults, *sum);
+    vector_sort(faults, most_frequent_first);
     return selected_outcome(facts);
 }

@@ -14,7 +14,7 @@ struct fault {
 };
 
 struct faults {
-    VECTOR_FIELDS(struct fault); // as they first occurred
+    VECTOR_FIELDS(struct fault); // the most frequent first
 };
 
 MUST_USE struct error *faults_sum(struct faults *faults, struct profile *profile,

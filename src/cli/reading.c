@@ -184,8 +184,8 @@ static struct error *check_something_is_left(struct reading *reading)
         return NULL;
     if (reading->profile->metrics.items[selection.metric].kind == METRIC_SNAPSHOT)
         selection.from = 0;
-    uint32_t kinds =
-        selection.stacks.count ? SCAN(FACT_SAMPLE) | SCAN(FACT_ARC) : SCAN_ALL & ~SCAN(FACT_LOSS);
+    uint32_t kinds = selection.stacks.count ? SCAN(FACT_SAMPLE) | SCAN(FACT_ARC) | SCAN(FACT_ERROR)
+                                            : SCAN_ALL & ~SCAN(FACT_LOSS);
     OWNED(selected) *facts = selected_create(reading->profile, &selection, kinds, false);
     if (selected_next(facts))
         return NULL;
