@@ -104,6 +104,36 @@ def test_thresholds(sonde, name):
         assert (function or "main") in run_in_shell(sonde, finding["next"])
 
 
+@pytest.mark.parametrize(
+    ("frames", "is_gil"),
+    [
+        ("python:take_gil;libc:pthread_cond_timedwait;libc:__futex_abstimed_wait_common", True),
+        ("python:python3.11+0x4f92c0;libc:pthread_cond_timedwait;kernel:schedule", True),
+        ("python:PyThread_acquire_lock_timed;libc:sem_wait;kernel:schedule", False),
+        ("pool_of_an_extension;libc:pthread_cond_wait;kernel:schedule", False),
+    ],
+)
+def test_pythons_lock_is_known_without_its_symbols(sonde, frames, is_gil):
+    recording = computing().spend("waiting", 10, f"python:_PyEval_EvalFrameDefault;{frames}", 1)
+    finding = findings(sonde, recording).get("lock-contention")
+    assert (finding and "Python's GIL" in finding["evidence"]) is (is_gil or None)
+
+
+def test_the_collector_of_v8_is_an_allocator(sonde):
+    scavenge = "v8::internal::Scavenger::Process"
+    own = f"main;build;Builtins_CEntry;v8::internal::Heap::CollectGarbage;{scavenge}"
+    helper = f"v8::platform::Worker;v8::internal::ScavengerCollector::JobTask::Run;{scavenge}"
+    recording = split("cpu", own, 2).spend("cpu", 3, helper, thread=1)
+    finding = findings(sonde, recording)["allocation-heavy"]
+    assert finding["figures"]["allocator"] == pytest.approx(5 / 13)
+    assert finding["function"]["name"] == "build"
+
+
+def test_generated_code_without_names_is_not_blamed(sonde):
+    finding = findings(sonde, split("cpu", "main;nameless:[generated]", 9))["cpu-bound"]
+    assert "function" not in finding
+
+
 def test_the_manual_has_every_rule():
     table = (ROOT / "src/analyse/findings/findings.c").read_text()
     manual = (ROOT / "docs/findings.md").read_text()

@@ -8,9 +8,11 @@ static const struct family {
     struct role role;
     const char *names;
 } families[] = {
+    {{.wait = WAIT_THREAD, .on_condition = true},
+     "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait"},
     {{.wait = WAIT_THREAD},
-     "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait pthread_barrier_wait "
-     "sem_wait sem_timedwait sem_clockwait new_sem_wait_slow64 futex_wait runtime.futexsleep"},
+     "pthread_barrier_wait sem_wait sem_timedwait sem_clockwait new_sem_wait_slow64 futex_wait "
+     "runtime.futexsleep"},
     {{.wait = WAIT_TRANSFER, .ends_in_system_call = true},
      "read write readv writev read_nocancel write_nocancel recv recvfrom recvmsg recvmmsg send "
      "sendto sendmsg sendmmsg sendfile sendfile64 splice copy_file_range connect open open64 "
@@ -26,9 +28,10 @@ static const struct family {
     {{.wait = WAIT_LOCK},
      "pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock pthread_rwlock_rdlock "
      "pthread_rwlock_wrlock lll_lock_wait lll_lock_wait_private lll_lock_wake "
-     "lll_lock_wake_private pthread_mutex_unlock flock lockf take_gil ::lock_contended "
+     "lll_lock_wake_private pthread_mutex_unlock flock lockf ::lock_contended "
      "::read_contended ::write_contended ::lock_slow rwsem_down_read_slowpath "
      "rwsem_down_write_slowpath mutex_lock_slowpath locks_lock_inode_wait fcntl_setlk"},
+    {{.wait = WAIT_GIL}, "take_gil"},
     {{.wait = WAIT_DISK, .ends_in_system_call = true},
      "fsync fdatasync sync syncfs msync sync_file_range pread pread64 pwrite pwrite64 preadv "
      "preadv64 pwritev pwritev64 io_getevents"},
@@ -43,7 +46,8 @@ static const struct family {
      "malloc calloc realloc free cfree memalign aligned_alloc posix_memalign int_malloc int_free "
      "operator+new operator+delete operator+new[] operator+delete[] tc_malloc tc_free tc_new "
      "tc_delete mi_malloc mi_free rust_alloc rust_dealloc rust_realloc runtime.mallocgc "
-     "runtime.gcBgMarkWorker"},
+     "runtime.gcBgMarkWorker v8::internal::Heap::CollectGarbage "
+     "v8::internal::ScavengerCollector::JobTask::Run v8::internal::ConcurrentMarking::RunMajor"},
     {{.in_interrupt = true},
      "do_softirq handle_softirqs handle_irq_event handle_irq_event_percpu hrtimer_interrupt "
      "flush_smp_call_function_queue"},
@@ -53,7 +57,10 @@ static const char *const runtime_modules[] = {
     "libc.so",   "libc-",  "libm.so",  "libpthread",  "ld-",         "libgcc_s", "[vdso]",
     "libstdc++", "libc++", "libgomp.", "libjemalloc", "libtcmalloc", "libcuda",  NULL};
 static const char *const runtime_functions[] = {
-    "__", "_start", "std::", "core::", "alloc::", "<std::", "runtime.", NULL};
+    "__",     "_start",   "std::", "core::",    "alloc::",
+    "<std::", "runtime.", "v8::",  "Builtins_", "node::(anonymous namespace)::PlatformWorkerThread",
+    NULL};
+static const char *const python_modules[] = {"python3", "libpython3", NULL};
 
 struct glossary {
     struct string_table names;
@@ -110,17 +117,22 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     return *prefixes;
 }
 
+struct origin {
+    bool is_runtime, is_python;
+};
+
 static struct role role_of_function(const struct profile *profile, const struct glossary *glossary,
-                                    const bool *is_runtime, function_id id)
+                                    const struct origin *origins, function_id id)
 {
     const struct function *function = &profile->functions.items[id];
     const char *name = function_name(profile, id);
     const struct role *known = look_up(glossary, name);
     struct role role = known ? *known : (struct role){0};
     role.in_kernel = profile->modules.items[function->module].kind == MODULE_KERNEL;
-    if (!known && !role.in_kernel && !is_runtime[function->module] &&
+    if (!known && !role.in_kernel && !origins[function->module].is_runtime &&
         !(function->flags & FUNCTION_MARKER) && !starts_with_any(name, runtime_functions))
         role.own = id;
+    role.in_python = role.own && origins[function->module].is_python;
     return role;
 }
 
@@ -130,7 +142,12 @@ static struct role nest(struct role outer, struct role inner)
     if (!inner.own || outer.allocates) {
         inner.own = outer.own;
         inner.wait = MAX(outer.wait, inner.wait);
+        inner.in_python = outer.in_python;
+        inner.on_condition |= outer.on_condition;
     }
+    // Distributions strip take_gil(), but Python has no other use for a condition variable.
+    if (inner.in_python && inner.on_condition)
+        inner.wait = MAX(inner.wait, WAIT_GIL);
     inner.allocates |= outer.allocates;
     inner.in_interrupt |= outer.in_interrupt;
     return inner;
@@ -140,12 +157,13 @@ static struct role *roles_of_functions(const struct profile *profile)
 {
     CLEANUP(glossary_deinit) struct glossary glossary = {0};
     glossary_init(&glossary);
-    AUTO_FREE bool *is_runtime = NEW_ARRAY(bool, profile->modules.count);
+    AUTO_FREE struct origin *origins = NEW_ARRAY(struct origin, profile->modules.count);
     for (module_id id = 1; id < profile->modules.count; id++)
-        is_runtime[id] = starts_with_any(module_name(profile, id), runtime_modules);
+        origins[id] = (struct origin){starts_with_any(module_name(profile, id), runtime_modules),
+                                      starts_with_any(module_name(profile, id), python_modules)};
     struct role *roles = NEW_ARRAY(struct role, profile->functions.count);
     for (function_id id = 1; id < profile->functions.count; id++)
-        roles[id] = role_of_function(profile, &glossary, is_runtime, id);
+        roles[id] = role_of_function(profile, &glossary, origins, id);
     return roles;
 }
 

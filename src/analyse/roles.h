@@ -13,6 +13,7 @@ enum wait_cause {
     WAIT_TIMER,
     WAIT_CHILD, // the end of a process or a thread
     WAIT_LOCK,
+    WAIT_GIL, // Python's global interpreter lock
     WAIT_DISK,
     WAIT_SWAP,
     WAIT_CAUSES,
@@ -25,6 +26,8 @@ struct role {
     uint8_t wait; // of the calls under `own`
     bool allocates, in_interrupt;
     bool in_kernel;
+    bool in_python;           // `own` is of the interpreter
+    bool on_condition;        // a condition variable, under `own`
     bool ends_in_system_call; // its innermost function is the wrapper of one
 };
 

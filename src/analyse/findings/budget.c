@@ -79,7 +79,7 @@ static uint32_t cpu_activity(const struct budget *budget, const struct profile *
         return CPU_INTERRUPTS;
     if (role.allocates)
         return CPU_ALLOCATOR;
-    return !is_kernel ? CPU_OWN : role.wait == WAIT_LOCK ? CPU_LOCKS : CPU_KERNEL;
+    return !is_kernel ? CPU_OWN : DOING(role.wait) & DOING_LOCK_WAITS ? CPU_LOCKS : CPU_KERNEL;
 }
 
 static void add_samples(struct budget *budget, const struct profile *profile,

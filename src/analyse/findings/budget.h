@@ -23,7 +23,8 @@ enum {
 // A set of activities.
 #define DOING(activity) (1U << (activity))
 #define DOING_CPU (DOING(ACTIVITIES) - DOING(CPU_OWN))
-#define DOING_WORK (DOING_CPU | DOING(WAIT_LOCK) | DOING(WAIT_DISK) | DOING(WAIT_SWAP))
+#define DOING_LOCK_WAITS (DOING(WAIT_LOCK) | DOING(WAIT_GIL))
+#define DOING_WORK (DOING_CPU | DOING_LOCK_WAITS | DOING(WAIT_DISK) | DOING(WAIT_SWAP))
 #define DOING_ANYTHING (DOING(ACTIVITIES) - 1)
 
 struct expense {

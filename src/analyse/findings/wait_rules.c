@@ -6,6 +6,7 @@
 #define STARVED_SHARE 0.25
 #define THROTTLED_PERCENT 10
 #define LOCK_SHARE 0.2
+#define GIL_SHARE 0.8 // of the waits for locks
 #define IO_SHARE 0.3
 #define SLEEPING_SHARE 0.5
 #define NOTABLE_TRAFFIC ((double)MIB) // in all, and in a second
@@ -43,14 +44,21 @@ double find_cpu_starved(const struct inquiry *inquiry, struct finding *finding)
 
 double find_lock_contention(const struct inquiry *inquiry, struct finding *finding)
 {
-    const unsigned locking = DOING(WAIT_LOCK) | DOING(CPU_LOCKS);
+    const unsigned locking = DOING_LOCK_WAITS | DOING(CPU_LOCKS);
     double share = inquiry_share(inquiry, locking);
     if (share < LOCK_SHARE)
         return 0;
+    bool is_gil = inquiry_share(inquiry, DOING(WAIT_GIL)) >
+                  GIL_SHARE * inquiry_share(inquiry, DOING_LOCK_WAITS);
     STATE(finding, "its threads computed for {} and lost {} to locks",
           TIME("computing", inquiry->cpu - budget_sum(&inquiry->budget, DOING(CPU_LOCKS))),
           TIME("locks", budget_sum(&inquiry->budget, locking)));
-    finding_blame(finding, inquiry, locking);
+    // Where the interpreter asks for its lock says nothing of the program.
+    if (is_gil)
+        buffer_add_string(&finding->evidence,
+                          ": Python's GIL lets only one run at a time, so use processes");
+    else
+        finding_blame(finding, inquiry, locking);
     finding_suggest_report(finding, inquiry, inquiry->budget.sees_waits ? "time" : "cpu",
                            "--function", "--bottom-up");
     // What the threads compute meanwhile is serialised by the same lock.

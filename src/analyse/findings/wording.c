@@ -13,10 +13,18 @@ void finding_state(struct finding *finding, const char *words, const struct exhi
         vector_push(&finding->exhibits, *exhibits++);
 }
 
+// All generated code that has no names is one function in the profile.
+static bool is_nameless_generated(const struct profile *profile, function_id id)
+{
+    const struct function *function = &profile->functions.items[id];
+    return function->flags & FUNCTION_UNNAMED &&
+           profile->modules.items[function->module].kind == MODULE_GENERATED;
+}
+
 void finding_blame(struct finding *finding, const struct inquiry *inquiry, unsigned activities)
 {
     struct culprit top = budget_top_function(&inquiry->budget, inquiry->profile, activities);
-    if (top.share < SHARE_TO_BLAME)
+    if (top.share < SHARE_TO_BLAME || is_nameless_generated(inquiry->profile, top.id))
         return;
     finding->function = top.id;
     STATE(finding, top.unplaced < SHARE_TO_BLAME ? ", {} of it in {}" : ", at least {} of it in {}",
