@@ -2,6 +2,7 @@
 // Prints the nanoseconds of a zone, and those of two readings of the clock.
 #include <tracy/Tracy.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -19,14 +20,17 @@ template <class Body> static double nanoseconds_each(long count, Body body)
 int main(int argc, char **argv)
 {
     const long count = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 10000000;
-    const double clocks = nanoseconds_each(count / 10, [] {
+    const auto read_twice = [] {
         __asm__ volatile("" : : "r"(__rdtsc()));
         __asm__ volatile("" : : "r"(__rdtsc()));
-    });
+    };
     const double zone = nanoseconds_each(count, [] {
         ZoneScopedN("step");
         __asm__ volatile("" : : : "memory");
     });
+    double clocks = 1e9;
+    for (int round = 0; round < 3; round++)
+        clocks = std::min(clocks, nanoseconds_each(count / 10, read_twice));
     std::printf("%f %f\n", zone, clocks);
     std::fflush(stdout);
     // Tracy's client would spend seconds on freeing its queue.

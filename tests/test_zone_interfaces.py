@@ -1,5 +1,6 @@
 """Other tools' interfaces for zones, against their real headers: Tracy's and NVTX's."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -49,7 +50,7 @@ def test_tracys_macros_are_recorded(sonde, compiled):
 
 def test_without_tracy_enable_there_is_nothing_to_link(compiled):
     built = compiled("tracy_forms.cc", *STRICT, "-I", COMPAT, "-pthread", compiler="clang++")
-    assert b"sonde-zones" not in built.read_bytes()
+    assert b"the queue" not in built.read_bytes()
 
 
 @needs_tracy
@@ -57,8 +58,9 @@ def test_the_same_source_runs_against_the_real_tracy(compiled):
     require_containers()
     library = ("-L", CONDA / "lib", f"-Wl,-rpath,{CONDA / 'lib'}", "-lTracyClient", "-pthread")
     built = compiled("tracy_forms.cc", "-std=c++17", "-DTRACY_ENABLE", "-I", TRACY, *library)
-    # It would listen on every address, and announce itself.
-    subprocess.run(["unshare", "-n", built], check=True, env={"TRACY_NO_INVARIANT_CHECK": "1"})
+    # It would listen on every address, announce itself and trace the whole machine.
+    environment = {**os.environ, "TRACY_NO_INVARIANT_CHECK": "1", "TRACY_NO_SYS_TRACE": "1"}
+    subprocess.run(["unshare", "-n", built], check=True, env=environment)
 
 
 @needs_tracy

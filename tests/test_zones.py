@@ -135,7 +135,7 @@ def test_disabled_zones_are_nothing(compiled, compiler):
     flags = ("-D_GNU_SOURCE", "-DSONDE_NO_ZONES", "-I", ROOT / "include", "-pthread")
     built = compiled("zones.c", *flags, compiler=compiler)
     subprocess.run([built, "details"], check=True)
-    assert b"sonde-zones" not in built.read_bytes()
+    assert b"described" not in built.read_bytes()
 
 
 def test_more_sites_than_any_table_has_room_for(sonde, program):

@@ -154,6 +154,8 @@ static struct error *check_view_applies(const struct reading *reading, const str
                    ? NULL
                    : error_create("%s has no counts of calls; `sonde calls -- PROGRAM` makes them",
                                   reading->name);
+    if (options->view == VIEW_ZONES)
+        return NULL;
     // A recording that is merely empty still has a heading, and a script expects its JSON.
     bool asks_for_more = options->view != VIEW_TABLE || settings->reading.metric ||
                          (selection_is_narrowed(&reading->selection) && study->weights.rows.count);

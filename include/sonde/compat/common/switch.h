@@ -20,7 +20,7 @@
 #endif
 
 #ifndef TracyFunction
-#define TracyFunction __FUNCTION__
+#define TracyFunction __func__
 #endif
 #ifndef TracyFile
 #define TracyFile __FILE__

@@ -90,6 +90,7 @@
 
 /* These are not recorded. */
 
+#define TracyCLockCtx(lock)
 #define TracyCLockAfterTryLock(lock, acquired)
 #define TracyCLockAfterUnlock(lock)
 #define TracyCLockCustomName(lock, name, length)
