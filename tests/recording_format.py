@@ -6,6 +6,7 @@ They take the tables' and facts' columns from docs/format.md itself.
 import ctypes
 import re
 import struct
+from collections import defaultdict
 from io import BytesIO
 from pathlib import Path
 
@@ -20,6 +21,7 @@ OPTIONAL_BITS = {
     column: 1 << int(bit)
     for column, bit in re.findall(r"^\| `(\w+)` \| `sleb` \|[^|]*bit (\d+)", SPECIFICATION, re.M)
 }
+FOLLOWS, RECALLS = 1 << 18, 1 << 19
 HEADER = b"\x89SONDE\r\n" + struct.pack("<I", 1)
 ROWS, FACTS, END = 1, 2, 3
 
@@ -74,13 +76,20 @@ def read_facts(summary, body):
     listed = summary.part()
     tracks = [listed.leb() for _ in iter(listed.has_more, False)]
     columns = {name: body.part() for name in FACT_COLUMNS}
-    time = stack = 0
+    time = duration = stack = last_name = 0
+    recalled = defaultdict(int)
     for _ in range(count):
         shape = columns["shape"].leb()
         fact = {
             name: columns[name].leb(signed=True) if shape & bit else 0
             for name, bit in OPTIONAL_BITS.items()
         }
+        if shape & RECALLS:
+            fact["name"] = last_name = last_name + fact["name"]
+            for column in ("duration", "attributes"):
+                fact[column] += recalled[column, last_name % 1024]
+                recalled[column, last_name % 1024] = fact[column]
+        time, duration = time + (duration if shape & FOLLOWS else 0), fact["duration"]
         time, stack = time + columns["time"].leb(signed=True), stack + fact["stack"]
         fact.update(kind=shape & 15, clock=clock, time=time, stack=stack)
         fact["track"] = columns["track"].leb()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import ROOT, SONDE, UNPRIVILEGED, wait_until, weight
+from support import BUILD, ROOT, SONDE, UNPRIVILEGED, wait_until, weight
 from targets import CONTAINER, require_containers
 from zoning import Recorded, counts, flags_of, zones, zones_program
 
@@ -118,6 +118,23 @@ def test_ten_million_zones_take_a_fixed_buffer_and_little_disk(sonde, program):
     assert faults * resource.getpagesize() < 8 << 20
     assert (sonde.folder / "profile.sonde").stat().st_size < 4 * 10**7
     assert sum(counts(sonde).values()) == 10**7
+
+
+def test_zones_of_uneven_lengths_take_four_bytes_at_most(sonde):
+    recording = sonde.folder / "profile.sonde"
+    subprocess.run([BUILD / "tests" / "write_zones", recording, "200000"], check=True)
+    assert sum(counts(sonde).values()) >= 200_000 > recording.stat().st_size / 4
+
+
+def test_frames_and_zones_outlast_a_merge_and_an_export(sonde, program):
+    sonde("record", "-o", "one.sonde", "--", program, "frames")
+    expected = sonde.report("one.sonde")
+    sonde("merge", "-o", "merged.sonde", "one.sonde", "one.sonde")
+    assert [set_["count"] for set_ in sonde.report("merged.sonde")["frames"]] == [40, 40]
+    sonde("export", "--format", "chrome", "-o", "trace.json", "one.sonde")
+    exported = zones(sonde, "trace.json")
+    assert exported["frames"]["count"] == 40
+    assert all(exported[zone["name"]]["self"] == zone["self"] for zone in expected["zones"])
 
 
 def test_with_no_recorder_there_is_no_memory_thread_or_socket(program):

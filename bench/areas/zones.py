@@ -98,6 +98,11 @@ def stored(program: Path) -> Contender:
     )
 
 
+def uneven_zones() -> Figures:
+    subprocess.run([BUILD / "tests" / "write_zones", "uneven.sonde", str(COUNT)], check=True)
+    return {"size": Path("uneven.sonde").stat().st_size / COUNT}
+
+
 def use_page(driver: Any) -> Figures:
     figures = open_page(driver, Path("many.html").resolve().as_uri())
     return {**figures, "step": driver.execute_script(TIME_ZOOMING)}
@@ -117,6 +122,8 @@ def run(bench: Bench) -> None:
     race = bench.race(sonde=stored(game), runs=3, warm_up=False)
     bench.compare("Ten million nested zones: each on disk", race, SIZE, at_most(4))
     bench.compare("Dropped", race, DROPPED, at_most(0))
+    race = bench.race(sonde=uneven_zones, runs=1, warm_up=False)
+    bench.compare("Each on disk, of simulated zones from 0.2 to 100 µs", race, SIZE, at_most(4))
     race = bench.race(sonde=Command([SONDE, "report", "many.sonde"]), runs=3)
     bench.compare("Their report", race, WALL)
     race = bench.race(sonde=Command([SONDE, "view", "-o", "many.html", "many.sonde"]), runs=3)

@@ -32,6 +32,21 @@ enum fact_column {
 #define SHAPE_HAS(column)                                                                          \
     (1U << (SHAPE_KIND_BITS + SHAPE_WEIGHT_COUNT_BITS + (column)-FACT_FIRST_OPTIONAL))
 
+// Its time counts from the previous fact's end. Zones follow each other after short gaps.
+#define SHAPE_FOLLOWS SHAPE_HAS(FACT_COLUMNS)
+// Its name, duration and attributes are differences from what `struct recollection` holds.
+#define SHAPE_RECALLS (SHAPE_FOLLOWS << 1)
+
+#define RECALLED_NAMES 1024
+
+// Of the facts with SHAPE_RECALLS so far in a block. A zone is much like the last of its name.
+struct recollection {
+    uint64_t name;
+    struct recalled {
+        uint64_t duration, attributes;
+    } by_name[RECALLED_NAMES];
+};
+
 struct block {
     uint32_t clock;
     uint32_t fact_count;
@@ -56,6 +71,7 @@ struct block_encoder {
     uint32_t sealed_count;
     uint64_t time;
     stack_id stack;
+    struct recollection *recollection; // NULL until the block has a use for it
 };
 
 void block_encoder_deinit(struct block_encoder *encoder);
@@ -82,8 +98,9 @@ struct block_decoder {
     const struct block *block;
     struct fact_limits limits;
     struct cursor columns[FACT_COLUMNS];
-    uint64_t time, stack;
+    uint64_t time, duration, stack;
     uint32_t facts_left;
+    struct recollection recollection;
 };
 
 void block_decoder_init(struct block_decoder *decoder, const struct block *block,

@@ -57,14 +57,23 @@ static bool read_rare_fields(struct block_decoder *decoder, uint64_t shape, stru
     const struct fact_limits *limits = &decoder->limits;
     bool damaged = false;
 #define NEXT(column) next_optional(decoder, shape, column)
-    fact->duration = NEXT(FACT_DURATION);
-    fact->name = checked_id(NEXT(FACT_NAME), limits->strings, &damaged);
-    fact->attributes = checked_id(NEXT(FACT_ATTRIBUTES), limits->attributes, &damaged);
+    uint64_t duration = NEXT(FACT_DURATION), name = NEXT(FACT_NAME);
+    uint64_t attributes = NEXT(FACT_ATTRIBUTES);
+    if (shape & SHAPE_RECALLS) {
+        name = decoder->recollection.name += name;
+        struct recalled *recalled = &decoder->recollection.by_name[name % RECALLED_NAMES];
+        duration = recalled->duration += duration;
+        attributes = recalled->attributes += attributes;
+    }
+    fact->duration = duration;
+    fact->name = checked_id(name, limits->strings, &damaged);
+    fact->attributes = checked_id(attributes, limits->attributes, &damaged);
     fact->peer_track = checked_id(NEXT(FACT_PEER_TRACK), limits->tracks, &damaged);
     fact->peer_stack = checked_id(NEXT(FACT_PEER_STACK), limits->stacks, &damaged);
     fact->low = (int64_t)NEXT(FACT_LOW);
     fact->high = (int64_t)NEXT(FACT_HIGH);
 #undef NEXT
+    fact->time = shape & SHAPE_FOLLOWS; // until read_places() puts the time there
     return !damaged;
 }
 
@@ -101,13 +110,15 @@ static bool read_shapes(struct block_decoder *decoder, struct facts *facts)
 static bool read_places(struct block_decoder *decoder, struct facts *facts)
 {
     struct cursor times = decoder->columns[FACT_TIME], tracks = decoder->columns[FACT_TRACK];
+    uint64_t duration = decoder->duration;
     uint64_t time = decoder->time, first = decoder->block->first_time,
              last = decoder->block->last_time;
     size_t track_count = decoder->limits.tracks;
     const struct weight *weights = facts->weights.items;
     bool damaged = false;
     FOR_EACH (fact, facts) {
-        fact->time = time += next_varied(&times);
+        fact->time = time += next_varied(&times) + (fact->time ? duration : 0);
+        duration = fact->duration;
         damaged |= time < first || time > last || fact->duration > last - time;
         fact->track = checked_id(next_small(&tracks), track_count, &damaged);
         fact->weights = weights;
@@ -116,6 +127,7 @@ static bool read_places(struct block_decoder *decoder, struct facts *facts)
     decoder->columns[FACT_TIME] = times;
     decoder->columns[FACT_TRACK] = tracks;
     decoder->time = time;
+    decoder->duration = duration;
     return !damaged;
 }
 

@@ -15,6 +15,7 @@ void block_encoder_deinit(struct block_encoder *encoder)
         buffer_deinit(&encoder->columns[i]);
     buffer_deinit(&encoder->tracks);
     vector_deinit(&encoder->track_listed_in);
+    free(encoder->recollection);
 }
 
 static void extend_summary(struct block_encoder *encoder, const struct fact *fact)
@@ -84,44 +85,54 @@ static void repeat_in_column(struct buffer *column, uint64_t value, size_t count
     column->count += size;
 }
 
-// All get one shape, with their zeros written out, so that the loop has little to decide.
+// Zeros are written out, so that the loop has little to decide.
 void block_encoder_add_spans(struct block_encoder *encoder, track_id track,
                              const struct span *spans, size_t count)
 {
     struct buffer *columns = encoder->columns;
+    const uint32_t shape = FACT_SPAN | SHAPE_RECALLS | SHAPE_HAS(FACT_DURATION) |
+                           SHAPE_HAS(FACT_NAME) | SHAPE_HAS(FACT_ATTRIBUTES);
+    uint8_t *shapes = open_column(&columns[FACT_SHAPE], count);
     uint8_t *times = open_column(&columns[FACT_TIME], count);
     uint8_t *durations = open_column(&columns[FACT_DURATION], count);
     uint8_t *names = open_column(&columns[FACT_NAME], count);
     uint8_t *attributes = open_column(&columns[FACT_ATTRIBUTES], count);
-    uint64_t time = encoder->time, first = UINT64_MAX, last = 0;
+    uint64_t time = encoder->time, end = UINT64_MAX, first = UINT64_MAX, last = 0;
     size_t added = 0;
+    encoder->recollection = encoder->recollection ?: NEW(struct recollection);
+    struct recollection *recollection = encoder->recollection;
+    uint64_t name = recollection->name;
     for (size_t i = 0; i < count; i++) {
         struct span span = spans[i];
         if (span.duration == SPAN_OMITTED)
             continue;
-        times = put_sleb(times, (int64_t)(span.time - time));
-        durations = put_sleb(durations, (int64_t)span.duration);
-        names = put_sleb(names, span.name);
-        attributes = put_sleb(attributes, span.attributes);
+        bool follows = span.time >= end;
+        shapes = follows ? put_uleb(shapes, shape | SHAPE_FOLLOWS) : put_uleb(shapes, shape);
+        times = put_sleb(times, (int64_t)(span.time - (follows ? end : time)));
+        struct recalled *recalled = &recollection->by_name[span.name % RECALLED_NAMES];
+        durations = put_sleb(durations, (int64_t)(span.duration - recalled->duration));
+        names = put_sleb(names, (int64_t)(span.name - name));
+        attributes = put_sleb(attributes, (int64_t)(span.attributes - recalled->attributes));
+        *recalled = (struct recalled){span.duration, span.attributes};
+        name = span.name;
         time = span.time;
         first = MIN(first, time);
-        last = MAX(last, time + span.duration);
+        end = time + span.duration;
+        last = MAX(last, end);
         added++;
     }
     if (!added)
         return;
+    close_column(&columns[FACT_SHAPE], shapes);
     close_column(&columns[FACT_TIME], times);
     close_column(&columns[FACT_DURATION], durations);
     close_column(&columns[FACT_NAME], names);
     close_column(&columns[FACT_ATTRIBUTES], attributes);
     repeat_in_column(&columns[FACT_TRACK], track, added);
-    repeat_in_column(&columns[FACT_SHAPE],
-                     FACT_SPAN | SHAPE_HAS(FACT_DURATION) | SHAPE_HAS(FACT_NAME) |
-                         SHAPE_HAS(FACT_ATTRIBUTES),
-                     added);
     extend_summary(encoder, &(struct fact){FACT_SPAN, track, first, last - first});
     encoder->block.fact_count += added - 1;
     encoder->time = time;
+    recollection->name = name;
 }
 
 struct block block_encoder_seal(struct block_encoder *encoder)
@@ -144,6 +155,7 @@ struct block block_encoder_seal(struct block_encoder *encoder)
 
     encoder->block = (struct block){.clock = block.clock};
     encoder->tracks.count = encoder->time = encoder->stack = 0;
+    free(TAKE(encoder->recollection));
     encoder->sealed_count++;
     return block;
 }

@@ -4,6 +4,8 @@
 #include <xxhash.h>
 
 #define COMPRESSION_LEVEL 1
+#define LEAST_COLUMN_APART (4 * KIB)
+#define ZSTD_BLOCK_OVERHEAD 3
 
 struct chunk_header {
     uint64_t checksum; // of all that follows it in the chunk
@@ -24,6 +26,31 @@ struct bytes chunk_pack(ZSTD_CCtx *compressor, struct bytes body, struct buffer 
     scratch->count = ZSTD_compressCCtx(compressor, scratch->items, scratch->capacity, body.data,
                                        body.size, COMPRESSION_LEVEL);
     assert(!ZSTD_isError(scratch->count));
+    return buffer_bytes(scratch);
+}
+
+// zstd chooses codes for each of its blocks, so a column that is large enough gets its own.
+struct bytes chunk_pack_columns(ZSTD_CCtx *compressor, struct bytes body, struct buffer *scratch)
+{
+    scratch->count = 0;
+    vector_reserve(scratch, ZSTD_compressBound(body.size) +
+                                body.size / LEAST_COLUMN_APART * ZSTD_BLOCK_OVERHEAD);
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setPledgedSrcSize(compressor, body.size);
+    ZSTD_outBuffer packed = {scratch->items, scratch->capacity};
+    ZSTD_inBuffer taken = {body.data};
+    for (struct cursor columns = cursor_over(body); cursor_left(&columns);) {
+        cursor_skip(&columns, cursor_uleb(&columns));
+        taken.size = columns.at - body.data;
+        bool is_last = !cursor_left(&columns);
+        if (is_last || taken.size - taken.pos >= LEAST_COLUMN_APART) {
+            size_t left = ZSTD_compressStream2(compressor, &packed, &taken,
+                                               is_last ? ZSTD_e_end : ZSTD_e_flush);
+            assert(!left);
+        }
+    }
+    scratch->count = packed.pos;
     return buffer_bytes(scratch);
 }
 

@@ -36,6 +36,8 @@ enum chunk_state {
 
 // The result lies in `scratch`.
 struct bytes chunk_pack(ZSTD_CCtx *compressor, struct bytes body, struct buffer *scratch);
+// The same for a body of facts.
+struct bytes chunk_pack_columns(ZSTD_CCtx *compressor, struct bytes body, struct buffer *scratch);
 void chunk_encode(struct buffer *into, const struct chunk *chunk);
 enum chunk_state chunk_decode(struct cursor *file, struct chunk *chunk);
 // Replaces what the buffer holds. False if the bytes are damaged.

@@ -110,7 +110,8 @@ static void write_chunk(struct writer *writer, const struct chunk *chunk)
 static struct chunk pack(struct writer *writer, enum chunk_kind kind, struct bytes body)
 {
     return (struct chunk){.kind = kind,
-                          .packed = chunk_pack(writer->compressor, body, &writer->packed),
+                          .packed = (kind == CHUNK_FACTS ? chunk_pack_columns : chunk_pack)(
+                              writer->compressor, body, &writer->packed),
                           .unpacked_size = body.size};
 }
 
