@@ -4,8 +4,9 @@ import subprocess
 import urllib.request
 
 import pytest
-from browser import browser, chromium  # noqa: F401
 from support import Sonde
+
+from browser import browser, chromium  # noqa: F401
 from viewing import Page, save, serving, wait_until
 from zoning import zones, zones_program
 

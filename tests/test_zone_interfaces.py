@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support import BUILD, CONDA, PROGRAMS, ROOT
+
 from targets import require_containers
 from zoning import Recorded, counts, flags_of, zones
 
@@ -25,7 +26,10 @@ def macros(header, folder, *flags):
     )
     bodies = {name: (arguments, body) for name, arguments, body in found}
     arguments = {name: own or bodies.get(body, [""])[0] for name, (own, body) in bodies.items()}
-    return {name: "..." if "..." in own else own.count(",") + bool(own) for name, own in arguments.items()}
+    return {
+        name: "..." if "..." in own else own.count(",") + bool(own)
+        for name, own in arguments.items()
+    }
 
 
 def test_tracys_macros_are_recorded(sonde, compiled):
@@ -35,8 +39,8 @@ def test_tracys_macros_are_recorded(sonde, compiled):
     enemy = [name for name in counts(sonde) if name.startswith("update (tracy_forms.cc:")]
     assert int(enemy[0].split(":")[1][:-1]) in range(enemy_line, enemy_line + 3)
     assert counts(sonde) == {
-        **{"update": 4, enemy[0]: 4, "outer": 1, "inner": 5, "even": 3, "made 1": 1, "in C": 1},
-        **{"direct": 1, "script": 1, "[message]": 1, "[waiting for the queue]": 1},
+        "update": 4, enemy[0]: 4, "outer": 1, "inner": 5, "even": 3, "made 1": 1, "in C": 1,
+        "direct": 1, "script": 1, "[message]": 1, "[waiting for the queue]": 1,
     }
     recorded = Recorded(sonde)
     [outer] = recorded.spans("outer")
@@ -97,7 +101,9 @@ def test_an_installed_tree_serves_pkg_config_and_cmake(sonde, tmp_path):
         "find_package(sonde-tracy REQUIRED)\nadd_executable(main main.c)\n"
         "target_link_libraries(main Tracy::TracyClient)\n"
     )
-    run("cmake", "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DTracy_DIR={prefix}/lib/sonde/tracy")
+    run(
+        "cmake", "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DTracy_DIR={prefix}/lib/sonde/tracy"
+    )
     run("cmake", "--build", "b")
     strict = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror")
     run("cc", *strict, "-static", "main.c", *flags_of("sonde-tracy", prefix), "-o", "static")
@@ -112,8 +118,8 @@ def test_nvtx_ranges_need_no_gpu(sonde, compiled):
         pytest.skip("NVTX's headers are not installed")
     sonde("record", "--", compiled("nvtx_ranges.c", "-D_GNU_SOURCE", "-I", header.parent))
     assert counts(sonde) == {
-        **{"outer": 1, "wide é€": 1000, "library: late": 1},
-        **{"across threads": 1, "never ended": 1, "[message]": 1},
+        "outer": 1, "wide é€": 1000, "library: late": 1,
+        "across threads": 1, "never ended": 1, "[message]": 1,
     }
     assert [name for name, zone in zones(sonde).items() if "unfinished" in zone] == ["never ended"]
     recorded = Recorded(sonde)

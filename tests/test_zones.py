@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import BUILD, ROOT, SONDE, UNPRIVILEGED, wait_until, weight
+
 from targets import CONTAINER, require_containers
 from zoning import Recorded, counts, flags_of, zones, zones_program
 
@@ -133,7 +134,7 @@ def test_frames_and_zones_outlast_a_merge_and_an_export(sonde, program):
     assert [set_["count"] for set_ in sonde.report("merged.sonde")["frames"]] == [40, 40]
     sonde("export", "--format", "chrome", "-o", "trace.json", "one.sonde")
     exported = zones(sonde, "trace.json")
-    assert exported["frames"]["count"] == 40
+    assert exported["usual"]["count"] == 40
     assert all(exported[zone["name"]]["self"] == zone["self"] for zone in expected["zones"])
 
 

@@ -126,7 +126,7 @@ struct comparison {
 
 static int64_t typical_time(const struct comparison *comparison, struct cost_key key)
 {
-    return cost_of(comparison->typical, key)->time / (int64_t)comparison->typical_count;
+    return cost_of(comparison->typical, key)->time / (int64_t)MAX(comparison->typical_count, 1);
 }
 
 // 0 if it did not grow by enough to mention.

@@ -13,22 +13,30 @@
 
 #define PRELOAD "LD_PRELOAD"
 
+// Every recording comes here, and realpath() would take a system call for each folder on the way.
+struct error *preload_locate(const char *name, char **path)
+{
+    char executable[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
+        return error_from_errno("cannot find sonde's own executable");
+    int built = (int)(path_base_name(executable) - executable), installed = MAX(built - 1, 1);
+    while (installed > 1 && executable[installed - 1] != '/')
+        installed--;
+    const int prefix_lengths[] = {installed, built};
+    for (size_t i = 0; i < ARRAY_LENGTH(prefix_lengths); i++) {
+        *path = string_format("%.*slib/sonde/%s", prefix_lengths[i], executable, name);
+        if (access(*path, F_OK) == 0)
+            return NULL;
+        free(TAKE(*path));
+    }
+    return error_create("%.*slib/sonde/%s is missing; install sonde again", installed, executable,
+                        name);
+}
+
 struct error *preload_find(const char *name, char **path)
 {
-    AUTO_FREE char *executable = realpath("/proc/self/exe", NULL);
-    if (!executable)
-        return error_from_errno("cannot find sonde's own executable");
-    int length = (int)(path_base_name(executable) - executable);
-    // As it is installed, and as it is built.
-    static const char *const places[] = {"../lib/sonde", "lib/sonde"};
     AUTO_FREE char *found = NULL;
-    for (size_t i = 0; !found && i < ARRAY_LENGTH(places); i++) {
-        AUTO_FREE char *candidate = string_format("%.*s%s/%s", length, executable, places[i], name);
-        found = realpath(candidate, NULL);
-    }
-    if (!found)
-        return error_create("%.*s%s/%s is missing; install sonde again", length, executable,
-                            places[0], name);
+    TRY(preload_locate(name, &found));
     if (strpbrk(found, " :"))
         return error_create(PRELOAD " cannot name %s; move sonde to a path with no space or colon",
                             found);

@@ -7,6 +7,8 @@
 #include "wire/segment.h"
 
 // Finds it under lib/sonde, relative to the executable. The caller frees `*path`.
+MUST_USE struct error *preload_locate(const char *name, char **path);
+// The same, for LD_PRELOAD, which cannot hold every path.
 MUST_USE struct error *preload_find(const char *name, char **path);
 
 // Why the loader will not put a library into this program, such as "is linked statically", or NULL.

@@ -27,9 +27,8 @@ void nest_cut_off(struct nest *nest, uint64_t time)
 
 void nest_add_with_value(struct nest *nest, struct span *span, struct weight value)
 {
-    profile_add(nest->profile,
-                &(struct fact){FACT_SPAN, nest->track, span->time, span->duration,
-                               .name = span->name, .attributes = span->attributes,
-                               .weight_count = 1, .weights = &value});
+    profile_add(nest->profile, &(struct fact){FACT_SPAN, nest->track, span->time, span->duration,
+                                              .name = span->name, .attributes = span->attributes,
+                                              .weight_count = 1, .weights = &value});
     span->duration = SPAN_OMITTED;
 }

@@ -24,6 +24,7 @@ async function follow(app, server, label) {
     const start = performance.now();
     const packet = document.hidden ? undefined : await server.get("latest");
     if (packet) app.replace(new Recording(packet));
+    fill(byId("title"), app.whole.title);
     fill(label, server.failure || "● Live");
     // The program under observation has a better use for the CPU.
     await new Promise((done) => setTimeout(done, PAUSE_MS + 2 * (performance.now() - start)));
@@ -41,6 +42,7 @@ export function startLive(app) {
     : button("Go live", "Follow the program again", () => location.assign("./"));
   byId("title").after(label, toggle);
   if (!live.isFollowing) return;
+  byId("metric").closest("label")?.toggleAttribute("hidden");
   app.store.listen(() => app.state.range.length && openSnapshot(app));
   void follow(app, app.server, label);
 }

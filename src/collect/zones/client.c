@@ -48,7 +48,8 @@ static void begin_session(struct zone_client *client, const struct zones_invitat
 {
     struct zones_page *page = client->page;
     if (page->is_adopted || page->invitation.secret != invitation->secret) {
-        page->is_recording = page->pauses_itself = false;
+        page->is_recording = false;
+        page->pauses_itself = false;
         add_lanes(client);
         FOR_EACH (lane, &client->lanes)
             lane_skip(*lane);

@@ -50,7 +50,7 @@ static char *nvtx_entry(void)
     const char *other = getenv(NVTX_VARIABLE);
     AUTO_FREE char *library = NULL;
     if (!other || !*other)
-        error_destroy(preload_find(NVTX_LIBRARY, &library));
+        error_destroy(preload_locate(NVTX_LIBRARY, &library));
     return string_format(NVTX_VARIABLE "=%s", library ?: other ?: "");
 }
 
