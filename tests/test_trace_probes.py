@@ -353,6 +353,14 @@ def test_the_status_is_that_of_the_command_and_a_bad_script_never_starts_it(sond
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_command_runs_on_after_exit(sonde):
+    script = f"syscall::read:entry {MINE} {{ exit(4); }}"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    tracer = sonde.start("trace", "-qn", script, "-c", "cat", **pipes)
+    assert tracer.wait() == 4
+    assert tracer.communicate(b"alive")[0] == b"alive"
+
+
 def test_tracing_stops_when_its_reader_does(sonde):
     pipeline = f"{SONDE} trace -qn 'tick-1ms {{ printf(\"y\\n\"); }}' | head -1"
     result = subprocess.run(pipeline, shell=True, capture_output=True, timeout=60, check=True)

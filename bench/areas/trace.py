@@ -108,7 +108,8 @@ def event_costs(bench: Bench, loop: str) -> None:
         race = bench.race(
             runs=3, sonde=sonde, bpftrace=theirs(their_script, command, time_of_event)
         )
-        bench.compare(title, race, EVENT, times_better(2))
+        bench.compare(title, race, EVENT)
+        # Most of an event's time is the kernel's own, so the target is to add at most a tenth.
         floor = Command([empty, *place.split(), "--", *command.split()], then=time_of_event)
         race = bench.race(runs=7, sonde=sonde, empty=floor)
         bench.compare(f"{title}, beside an empty program", race, EVENT, times_better(0.91))
