@@ -23,7 +23,7 @@ struct Body {
 };
 
 static TracyLockable(std::mutex, world_mutex);
-static std::vector<Body> world(400, Body{0, 1});
+static std::vector<Body> world;
 static std::atomic<bool> is_running{true};
 
 static void integrate(Body &body)
@@ -93,6 +93,7 @@ static void mix_audio()
 int main(int argc, char **argv)
 {
     const long frame_count = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 300;
+    world.resize(400, Body{0, 1});
     std::thread audio(mix_audio);
     for (int frame = 0; frame < frame_count; frame++) {
         const auto deadline = std::chrono::steady_clock::now() + 16ms;

@@ -39,8 +39,17 @@ def test_tracys_macros_are_recorded(sonde, compiled):
     enemy = [name for name in counts(sonde) if name.startswith("update (tracy_forms.cc:")]
     assert int(enemy[0].split(":")[1][:-1]) in range(enemy_line, enemy_line + 3)
     assert counts(sonde) == {
-        "update": 4, enemy[0]: 4, "outer": 1, "inner": 5, "even": 3, "made 1": 1, "in C": 1,
-        "direct": 1, "script": 1, "[message]": 1, "[waiting for the queue]": 1,
+        "update": 4,
+        enemy[0]: 4,
+        "outer": 1,
+        "inner": 5,
+        "even": 3,
+        "made 1": 1,
+        "in C": 1,
+        "direct": 1,
+        "script": 1,
+        "[message]": 1,
+        "[waiting for the queue]": 1,
     }
     recorded = Recorded(sonde)
     [outer] = recorded.spans("outer")
@@ -118,8 +127,12 @@ def test_nvtx_ranges_need_no_gpu(sonde, compiled):
         pytest.skip("NVTX's headers are not installed")
     sonde("record", "--", compiled("nvtx_ranges.c", "-D_GNU_SOURCE", "-I", header.parent))
     assert counts(sonde) == {
-        "outer": 1, "wide é€": 1000, "library: late": 1,
-        "across threads": 1, "never ended": 1, "[message]": 1,
+        "outer": 1,
+        "wide é€": 1000,
+        "library: late": 1,
+        "across threads": 1,
+        "never ended": 1,
+        "[message]": 1,
     }
     assert [name for name, zone in zones(sonde).items() if "unfinished" in zone] == ["never ended"]
     recorded = Recorded(sonde)

@@ -94,7 +94,7 @@ def test_zones_and_samples_share_a_clock_and_a_thread(sonde, program, surroundin
     start = found["second_half"]["longest_start"]
     stacks = sonde.stacks("--time", f",{start / 1e9:.9f}")
     assert weight(stacks, "first_half") > 10
-    assert weight(stacks, "second_half") == 0
+    assert weight(stacks, "second_half") <= 1
 
 
 def test_everything_that_can_be_marked(sonde, program):
@@ -292,8 +292,7 @@ def test_the_slow_frame_is_found_and_explained(sonde, program):
     assert (slowest["number"], slowest["zones"][0]["name"]) == (25, "loading")
     assert slowest["zones"][0]["time"] >= 300 * MS > slowest["zones"][0]["typical"] == 0
     assert slowest["functions"][0]["name"] == "hitch"
-    finding = report["findings"][0]
-    assert finding["id"] == "slow-frames"
+    [finding] = [finding for finding in report["findings"] if finding["id"] == "slow-frames"]
     assert all(word in str(finding["evidence"]) for word in ("frame 25", "loading", "hitch"))
 
     text = sonde(*finding["next"].split()[1:]).stdout

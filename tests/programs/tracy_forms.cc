@@ -27,7 +27,7 @@ struct Enemy {
 
 struct Shared {
     TracyLockableN(std::mutex, mutex, "the queue");
-    TracySharedLockable(std::shared_mutex, table);
+    TracySharedLockable(std::shared_timed_mutex, table);
 };
 
 static void scoped()
@@ -68,7 +68,7 @@ static void contend()
     Shared shared;
     for (int i = 0; i < 10; i++) {
         const std::lock_guard<LockableBase(std::mutex)> held(shared.mutex);
-        const std::shared_lock<SharedLockableBase(std::shared_mutex)> read(shared.table);
+        const std::shared_lock<SharedLockableBase(std::shared_timed_mutex)> read(shared.table);
         LockMark(shared.mutex);
     }
     std::atomic<bool> has_come{false};

@@ -78,7 +78,7 @@ static void boxes_are_bounded_apart_and_hold_every_span(void **state)
 {
     OWNED(profile) *profile = profile_create();
     track_id track = profile_add_track(profile, (struct track){0, TRACK_THREAD, 1});
-    AUTO_FREE struct span *spans = add_random_nest(profile, track, &(uint64_t){2});
+    free(add_random_nest(profile, track, &(uint64_t){2}));
     struct time_range all = {0, profile_time_range(profile).end + 1};
     for (size_t limit = 100; limit < 10 * (size_t)SPANS; limit *= 8) {
         CLEANUP(boxes_deinit) struct boxes boxes = {0};
