@@ -43,7 +43,8 @@ def test_it_fits_any_size_and_restores_the_terminal(room):
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "SEGV", "PROF", "PWR", "RTMAX"])
 def test_a_signal_restores_the_terminal(tmp_path, name):
-    with Terminal(tmp_path, SONDE, "top") as terminal:
+    # The sanitizers would take a fault for themselves.
+    with Terminal(tmp_path, "env", "ASAN_OPTIONS=handle_segv=0", SONDE, "top") as terminal:
         terminal.shows("F10Quit")
         terminal.tmux("run-shell", f"kill -{name} {terminal.pid}")
         terminal.shows("status", "same modes", without="F10Quit")
