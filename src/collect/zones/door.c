@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -93,11 +94,16 @@ static bool hear(const struct door *door, int caller, door_taker *take, void *co
     return true;
 }
 
+// An accept() that finds nobody has still made and freed a socket.
+static int next_caller(const struct door *door)
+{
+    bool has_one = poll(&(struct pollfd){door->listener, POLLIN}, 1, 0) > 0;
+    return has_one ? accept4(door->listener, NULL, NULL, SOCK_CLOEXEC) : -1;
+}
+
 void door_answer(struct door *door, door_taker *take, void *context)
 {
-    for (int caller, count = 0; door->listener >= 0 && count < SOMAXCONN &&
-                                (caller = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
-         count++)
+    for (int caller, count = 0; count < SOMAXCONN && (caller = next_caller(door)) >= 0; count++)
         vector_push(&door->callers, caller);
     size_t kept = 0;
     FOR_EACH (caller, &door->callers) {
