@@ -36,6 +36,14 @@ def test_random_calls_through_longjmp_signals_alloca_and_plain_code(sonde, compi
     assert all(map(is_whole, sonde.stacks(metric="calls")))
 
 
+@in_all_builds
+def test_callbacks_have_every_frame_without_a_hook(sonde, compiled, build):
+    printed = sonde("calls", "--", instrumented(compiled, "calls_back.c", build)).stdout.split()
+    assert max(map(len, printed)) > 70
+    found = {path: count for path, count in paths(sonde, *"abcdefz").items() if path[-1] == "z"}
+    assert found == Counter(map(";".join, printed))
+
+
 @with_each_hook
 def test_recursion(sonde, scene, build):
     scene(build, "recursion")

@@ -120,8 +120,7 @@ static void pass_plain_frames(struct climb *climb)
     uint64_t *value = registers->value;
     struct frame_state frame = {value[REGISTER_PC], value[REGISTER_SP], value[REGISTER_FP]};
     size_t count = climb->count, room = climb->deep ? MAX_CALLERS : FRAMES_ON_STACK;
-    for (struct place *place; count < room && (place = place_find(frame.pc)) && place->is_plain &&
-                              !place->function->has_hook && !place->is_in_fragment;) {
+    for (struct place *place; count < room && (place = place_find(frame.pc)) && place_is_plain_without_hook(place);) {
         frame = place_leave(place, frame);
         climb->callers[count++] = (struct caller){place, NO_SLOT};
     }

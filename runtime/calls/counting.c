@@ -59,17 +59,6 @@ static struct call_path *without_abandoned(struct call_path *innermost, uint64_t
     return innermost;
 }
 
-static void note_frame(struct call_path *path, const struct caller *caller)
-{
-    if (caller->place->function->has_hook) {
-        path->slot = caller->slot;
-        return;
-    }
-    path->last_place = caller->place;
-    atomic_signal_fence(memory_order_seq_cst);
-    path->slot = SLOT_WITHOUT_HOOK;
-}
-
 // The path of the innermost caller, which becomes the current one. NULL if there is no room.
 static struct call_path *descend(struct call_board *board, const struct climb *climb)
 {
@@ -88,7 +77,7 @@ static struct call_path *descend(struct call_board *board, const struct climb *c
             next = path_callee(board, path, &callee, false);
         }
         if ((path = next))
-            note_frame(path, caller);
+            path->slot = function->has_hook ? caller->slot : SLOT_WITHOUT_HOOK;
     }
     return path;
 }
@@ -117,6 +106,8 @@ static void count(struct call_board *board, struct climb *climb, const struct ca
         climb->known = without_abandoned(climb->known, callee->hook);
     if (climb->count)
         place_learn_distance(climb->callers[0].place);
+    if (climb->known)
+        place_learn_distance(climb->callers[climb->count - 1].place);
     struct call_path *path = descend(board, climb);
     path = path ? path_callee(board, path, callee, false) : NULL;
     if (path)
@@ -163,9 +154,8 @@ static bool count_callback(int hook_kind, const uint64_t *hook_slot, uint64_t fp
     const struct place *own = place_find(*hook_slot);
     if (!own || !own->is_plain || (hook_kind == HOOK_PAIRED && own->function->entry_hook != own))
         return false;
-    struct frame_state frame =
-        place_leave(own, (struct frame_state){0, (uint64_t)(hook_slot + 1), fp});
-    struct call_path *caller = callback_caller(frame);
+    struct frame_state frame = place_leave_hook(own, hook_slot, fp);
+    struct call_path *caller = callback_caller(frame.pc, frame.sp, frame.fp);
     struct call_path *path = caller ? path_find(caller, *hook_slot) : NULL;
     if (!path)
         return false;

@@ -4,8 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "calls/paths.h"
-#include "calls/places.h"
+#include "calls/callbacks.h"
 #include "calls/process.h"
 #include "interpose.h"
 #include "preload/maps.h"
@@ -118,6 +117,7 @@ EXPORTED int dlclose(void *handle)
         module->is_unloaded = true;
         places_retire(module);
         paths_retire(module);
+        callbacks_forget_code();
     }
     return outcome;
 }

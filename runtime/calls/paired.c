@@ -13,8 +13,7 @@ static inline struct call_path *find_path(const uint64_t *hook_slot, uint64_t fp
     const struct place *own = place_find(*hook_slot);
     if (UNLIKELY(!own || own->distance == DISTANCE_UNKNOWN))
         return NULL;
-    struct frame_state frame =
-        place_leave(own, (struct frame_state){0, (uint64_t)(hook_slot + 1), fp});
+    struct frame_state frame = place_leave_hook(own, hook_slot, fp);
     uint64_t callers_slot = *slot = frame.sp - WORD_SIZE;
     if (own->function->entry_hook == own) {
         const struct place *site = place_find(call_site);

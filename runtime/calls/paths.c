@@ -10,7 +10,7 @@
 static struct call_path no_thread = {.slot = SLOT_OF_THREAD};
 
 _Thread_local struct call_path *volatile current_path = &no_thread;
-static _Thread_local struct call_path *thread_path;
+_Thread_local struct call_path *thread_path;
 
 static struct call_path *claim(struct call_board *board, bool may_use_spare)
 {

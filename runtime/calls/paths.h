@@ -20,6 +20,8 @@ _Static_assert(offsetof(struct call_path, count) == PATH_COUNT &&
 
 // The path that was entered last, or one of its callers. It may have returned since.
 extern _Thread_local struct call_path *volatile current_path;
+// The root, once path_of_thread() has made it.
+extern _Thread_local struct call_path *thread_path;
 
 // Passes the paths that have ended if a function with this slot is running.
 static inline struct call_path *path_at_or_above(struct call_path *path, uint64_t slot)

@@ -5,8 +5,8 @@
 #include "calls/modules.h"
 #include "unwind/rule.h"
 
-// No slot lies at this distance from a register.
-#define DISTANCE_UNKNOWN 1
+// No slot lies at an odd distance from a register. So far below, the search for it ends at once.
+#define DISTANCE_UNKNOWN (-INT32_MAX)
 
 struct place {
     uint64_t pc; // inverted, unless it is a return address
@@ -66,6 +66,22 @@ static inline struct frame_state place_leave(const struct place *place, struct f
     const uint64_t *above = (const uint64_t *)cfa;
     uint8_t saved_fp = place->rule.slots[0];
     return (struct frame_state){above[-1], cfa, saved_fp ? above[-saved_fp] : frame.fp};
+}
+
+// Likewise from the place of a hook. Most builds have one kind of frame throughout, so the
+// processor can go on before it has the rule.
+static inline struct frame_state place_leave_hook(const struct place *place,
+                                                  const uint64_t *hook_slot, uint64_t fp)
+{
+    const uint64_t *record = (const uint64_t *)fp;
+    if (place->uses_fp && place->rule.cfa_offset == 2 * WORD_SIZE && place->rule.slots[0] == 2)
+        return (struct frame_state){record[1], fp + 2 * WORD_SIZE, record[0]};
+    return place_leave(place, (struct frame_state){0, (uint64_t)(hook_slot + 1), fp});
+}
+
+static inline bool place_is_plain_without_hook(const struct place *place)
+{
+    return place->is_plain && !place->function->has_hook && !place->is_in_fragment;
 }
 
 // Of the function that is running there. With no distance, it is that of no path.

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "calls/paths.h"
+#include "calls/callbacks.h"
 #include "calls/trace.h"
 #include "calls/vectors.h"
 #include "interpose.h"
@@ -21,6 +21,7 @@ static atomic_size_t arena_used;
 static void after_fork(void)
 {
     segment_follow_fork();
+    callbacks_forget_thread();
     paths_forget_thread();
     trace_forget_thread();
 }

@@ -13,10 +13,7 @@ struct call_path {
     _Alignas(64) uint64_t count;
     uint64_t slot; // where the return address of its latest call lies
     uint64_t hook; // the address that the hook returns to; without one, the function's start
-    union {
-        uint64_t function;              // what its exit hook will call it
-        const struct place *last_place; // without a hook: where it last made a call
-    };
+    uint64_t function; // what its exit hook will call it
     struct call_path *caller;
     // One callee leads to the others: they form a binary trie over the bits of their `hook`.
     struct call_path *callees, *siblings[2];
