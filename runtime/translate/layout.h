@@ -1,0 +1,13 @@
+// Offsets in `struct thread`, for assembly. thread.c checks them.
+#pragma once
+
+#define THREAD_SPILLS 0
+#define THREAD_REGISTERS 128
+#define THREAD_FLAGS 256
+#define THREAD_SELF 272
+#define THREAD_EXIT 280
+#define THREAD_RESUME 288
+#define THREAD_VALUE 296
+#define THREAD_STACK_TOP 304
+#define THREAD_IS_IN_ENGINE 320
+#define THREAD_HAS_SIGNAL 321
