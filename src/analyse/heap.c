@@ -83,6 +83,14 @@ double heap_margin(const struct heap_metrics *metrics, enum heap_metric metric,
     return DEVIATIONS * sqrt(fmax(0, variance_of(metrics->sample_interval, metric, values)));
 }
 
+double heap_unit_margin(const struct heap_metrics *metrics, metric_id metric)
+{
+    static const int64_t one_byte[HEAP_METRIC_COUNT] = {
+        [HEAP_PEAK_BYTES] = 1, [HEAP_LIVE_BYTES] = 1, [HEAP_ALLOC_BYTES] = 1};
+    enum heap_metric which = heap_metric_of(metrics, metric);
+    return which == HEAP_GROWTH_BYTES ? 0 : heap_margin(metrics, which, one_byte);
+}
+
 double heap_total_margin(const struct heap_metrics *metrics, metric_id metric,
                          const struct study *study)
 {

@@ -46,6 +46,8 @@ enum heap_metric heap_metric_of(const struct heap_metrics *metrics, metric_id me
 // of one set of stacks, by `enum heap_metric`.
 double heap_margin(const struct heap_metrics *metrics, enum heap_metric metric,
                    const int64_t values[static HEAP_METRIC_COUNT]);
+// The margin of a value of 1, where that of any other is its square root times this; else 0.
+double heap_unit_margin(const struct heap_metrics *metrics, metric_id metric);
 // That of the study's total.
 double heap_total_margin(const struct heap_metrics *metrics, metric_id metric,
                          const struct study *study);

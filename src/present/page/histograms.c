@@ -1,4 +1,5 @@
 // Histograms, with the buckets of all tracks and times added up.
+#include "analyse/heap.h"
 #include "present/page/packing.h"
 
 struct bucket {
@@ -34,7 +35,9 @@ static const struct bucket *pack_histogram(struct packing *packing, const struct
     CLEANUP(buffer_deinit) struct buffer detail = {0};
     packing_describe(&detail, packing->profile, first->key.histogram.attributes);
     json_begin_object(json, NULL);
-    packet_text(packing->packet, "name", profile_text(packing->profile, first->key.histogram.name));
+    const char *name = profile_text(packing->profile, first->key.histogram.name);
+    packet_text(packing->packet, "name", name);
+    json_bool(json, "ofBytes", strcmp(name, HEAP_SIZES) == 0);
     packet_text(packing->packet, "detail", buffer_string(&detail));
     json_integer(json, "metric", (int64_t)first->key.histogram.metric);
     json_begin_array(json, "buckets");

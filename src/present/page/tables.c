@@ -1,4 +1,5 @@
 // The shared tables go to the page whole, so that their IDs mean the same in every packet.
+#include "analyse/heap.h"
 #include "analyse/names.h"
 #include "present/page/packing.h"
 
@@ -24,6 +25,7 @@ static void pack_metrics(struct packet *packet, const struct study *study)
 {
     const struct profile *profile = study->profile;
     struct json *json = &packet->json;
+    struct heap_metrics heap = heap_metrics_find(profile);
     json_begin_array(json, "metrics");
     FOR_EACH (metric, &profile->metrics) {
         json_begin_object(json, NULL);
@@ -33,6 +35,10 @@ static void pack_metrics(struct packet *packet, const struct study *study)
         packet_text(packet, "unitName", profile_text(profile, metric->unit_name));
         json_bool(json, "snapshot", metric->kind == METRIC_SNAPSHOT);
         json_bool(json, "countsCalls", study_counts_calls(study, metric - profile->metrics.items));
+        enum heap_metric of_heap = heap_metric_of(&heap, metric - profile->metrics.items);
+        json_bool(json, "onlyGains", of_heap == HEAP_GROWTH_BYTES);
+        json_bool(json, "isEstimate", heap.sample_interval && of_heap < HEAP_SAMPLES);
+        json_real(json, "unitMargin", heap_unit_margin(&heap, metric - profile->metrics.items));
         json_integer(json, "decimals", metric->decimals);
         json_integer(json, "partOf", metric->part_of);
         json_end_object(json);

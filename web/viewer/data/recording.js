@@ -17,13 +17,17 @@ import { Spans } from "./spans.js";
  * @property {string} unitName
  * @property {boolean} snapshot Its samples hold the change since the one before.
  * @property {boolean} countsCalls Of arcs: a function's cost is how often it was called.
+ * @property {boolean} onlyGains A stack whose sum is negative counts as nothing.
+ * @property {boolean} isEstimate Of sampled allocations.
+ * @property {number} unitMargin Times the square root of a cost, it gives its error; 0 if unknown.
  * @property {number} decimals
  * @property {number} partOf
  * @typedef {{parent: number, kind: string, number: number, name: string}} Track
  * @typedef {{path: string, name: string, kind: "user" | "kernel" | "generated" | "gpu"}} Module
  * @typedef {{track: number, metric: Metric, time: Float64Array, value: Float64Array}} Series
  * @typedef {{low: number, high: number, value: number}} Bucket
- * @typedef {{name: string, detail: string, metric: number, buckets: Bucket[]}} Histogram
+ * @typedef {{name: string, detail: string, ofBytes: boolean, metric: number, buckets: Bucket[]}}
+ *   Histogram
  * @typedef {{title: string, frames: number[], isCut: boolean}} FaultStack
  * @typedef {{kind: string, count: number, detail: string, stacks: FaultStack[]}} Fault
  * @typedef {{text: string, remedy: string}} Note

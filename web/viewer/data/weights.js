@@ -57,7 +57,8 @@ export function sumByKey(keys, weights, keyCount) {
  * @param {Scope} scope
  */
 export function stackWeights({ samples, stacks }, scope) {
-  return sumByKey(samples.stack, weightsInScope(samples, scope), stacks.caller.length);
+  const sums = sumByKey(samples.stack, weightsInScope(samples, scope), stacks.caller.length);
+  return scope.metric.onlyGains ? sums.map((weight) => Math.max(weight, 0)) : sums;
 }
 
 /** @param {Float64Array} values */

@@ -4,6 +4,7 @@ import { button, byId, el, fill } from "../widgets/dom.js";
 import {
   formatDuration,
   formatExact,
+  formatMargin,
   formatMoment,
   formatShare,
   formatValue,
@@ -44,7 +45,7 @@ function totalText(app) {
   const { total, grandTotal, metric, exact } = app.analysis;
   if (exact.before) return `${metric.name} ${changeText(app, exact.before.total[0], total)}`;
   const share = total === grandTotal ? "" : `, ${formatShare(total, grandTotal)} of the recording`;
-  return `${metric.name} ${formatValue(total, metric)}${share}`;
+  return `${metric.name} ${formatValue(total, metric)}${formatMargin(total, metric)}${share}`;
 }
 
 /** @param {App} app */
@@ -58,6 +59,9 @@ export function updateStatus(app) {
     byId("status"),
     analysis.metrics.length && el("b", { id: "total", title }, totalText(app)),
     ...chips,
+    analysis.metric.isEstimate &&
+      !analysis.metric.unitMargin &&
+      el("span", "doubt", "Estimated from samples; `sonde report` gives the errors"),
     server?.lacksDetail &&
       el("span", "doubt", `Estimated: ${server.failure || "fetching detail…"}`),
   );

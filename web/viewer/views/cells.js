@@ -5,6 +5,7 @@ import {
   formatChange,
   formatExact,
   formatGrowth,
+  formatMargin,
   formatShare,
   formatValue,
 } from "../widgets/format.js";
@@ -26,12 +27,13 @@ export function costColumn({ analysis }, title, costOf, whole = analysis.total) 
     const element = el("div", { className: "cost", title: formatExact(cost, analysis.metric) });
     if (!cost) return element;
     element.append(
-      el("span", {}, formatValue(cost, analysis.metric)),
+      el("span", {}, formatValue(cost, analysis.metric) + formatMargin(cost, analysis.metric)),
       el("span", "muted", formatShare(cost, whole)),
     );
     return withBar(element, cost / whole);
   };
-  return { title, width: "140px", isNumber: true, key: costOf, cell };
+  const width = analysis.metric.unitMargin ? "190px" : "140px";
+  return { title, width, isNumber: true, key: costOf, cell };
 }
 
 /**
@@ -113,7 +115,8 @@ export function moduleColumns({ labels, state, whole }, labelOf) {
  * @param {number} cost
  */
 export function costText({ analysis }, cost) {
-  return `${formatValue(cost, analysis.metric)} (${formatShare(cost, analysis.total)})`;
+  const { metric, total } = analysis;
+  return `${formatValue(cost, metric)}${formatMargin(cost, metric)} (${formatShare(cost, total)})`;
 }
 
 /**

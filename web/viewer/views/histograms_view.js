@@ -1,7 +1,7 @@
 // The recording's histograms.
 
 import { el, withBar } from "../widgets/dom.js";
-import { formatCount, formatValue } from "../widgets/format.js";
+import { formatBytes, formatCount, formatValue } from "../widgets/format.js";
 
 /** @import { App, View } from "../app.js" */
 /** @import { Histogram, Metric } from "../data/recording.js" */
@@ -17,11 +17,12 @@ const formatBound = (bound) =>
  * @param {Histogram} histogram
  * @param {Metric} metric
  */
-function draw({ name, detail, buckets }, metric) {
+function draw({ name, detail, ofBytes, buckets }, metric) {
+  const spell = ofBytes ? formatBytes : formatBound;
   const peak = buckets.reduce((most, { value }) => Math.max(most, value), 0);
   const table = el("table", "histogram");
   for (const { low, high, value } of buckets) {
-    const range = el("td", {}, `[${formatBound(low)}, ${formatBound(high)})`);
+    const range = el("td", {}, `[${spell(low)}, ${spell(high)})`);
     table.append(
       el(
         "tr",

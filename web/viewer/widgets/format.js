@@ -40,6 +40,22 @@ export function formatCount(count) {
     : scaled(count, 1000, ["", "k", "M", "G", "T", "P"]);
 }
 
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  return scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+}
+
+/**
+ * The error of an estimate, after a space; empty if there is none.
+ * @param {number} cost
+ * @param {Metric} metric
+ */
+export function formatMargin(cost, { unitMargin }) {
+  if (!unitMargin || cost <= 0) return "";
+  const percent = (100 * unitMargin) / Math.sqrt(cost);
+  return ` ±${percent.toFixed(percent < 10 ? 1 : 0)}%`;
+}
+
 /**
  * @param {number} stored
  * @param {Metric} metric
@@ -47,7 +63,7 @@ export function formatCount(count) {
 export function formatValue(stored, metric) {
   const value = stored / 10 ** metric.decimals;
   if (metric.unit === "ns") return formatDuration(value);
-  if (metric.unit === "bytes") return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+  if (metric.unit === "bytes") return formatBytes(value);
   if (metric.unit === "percent") return `${GROUPED.format(value)}%`;
   return `${formatCount(value)} ${metric.unitName}`.trim();
 }
