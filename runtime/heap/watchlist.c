@@ -5,6 +5,7 @@
 #define OVERFLOWED 0x80 // in a count
 #define ANY_REASON (WATCHED_SAMPLE | WATCHED_OBJECT)
 
+_Atomic uint32_t watchlist_pages[WATCHLIST_PAGES];
 _Atomic uint8_t watchlist_counts[WATCHLIST_BUCKETS];
 // An entry is an address, with its reason in the low bits.
 static _Alignas(64) _Atomic uintptr_t buckets[WATCHLIST_BUCKETS][BUCKET_SLOTS];
@@ -12,6 +13,7 @@ static _Alignas(64) _Atomic uintptr_t buckets[WATCHLIST_BUCKETS][BUCKET_SLOTS];
 void watchlist_add(const void *block, enum watch_reason reason)
 {
     size_t bucket = watchlist_bucket(block);
+    ++*watchlist_page(block); // for good, if it overflows
     for (size_t i = reason == WATCHED_OBJECT ? 0 : SLOTS_KEPT_FOR_OBJECTS; i < BUCKET_SLOTS; i++) {
         uintptr_t empty = 0;
         if (atomic_compare_exchange_strong(&buckets[bucket][i], &empty,
@@ -43,6 +45,7 @@ unsigned watchlist_remove(const void *block)
             reasons |= entry & ANY_REASON;
             buckets[bucket][i] = 0;
             watchlist_counts[bucket]--;
+            --*watchlist_page(block);
         }
     }
     return reasons;

@@ -1,5 +1,5 @@
 // The addresses whose free() matters even when most allocations are passed over. It takes no lock,
-// and tells nearly all other addresses apart by one byte.
+// and tells nearly all other addresses apart by one word.
 #pragma once
 
 #include <stdatomic.h>
@@ -11,11 +11,27 @@ enum watch_reason {
     WATCHED_OBJECT = 2, // the loader's link_map, which it frees when it has unloaded the object
 };
 
+#define WATCHLIST_PAGES (1 << 14)
+
+// How many are watched in each page. One cache line of it covers 64 KiB of the heap.
+extern __attribute__((visibility("hidden"))) _Atomic uint32_t watchlist_pages[WATCHLIST_PAGES];
+
+static inline _Atomic uint32_t *watchlist_page(const void *block)
+{
+    uintptr_t address = (uintptr_t)block;
+    return &watchlist_pages[(address >> 12) % WATCHLIST_PAGES];
+}
+
+// Most addresses fail this already, and nearly all of the rest fail the next.
+static inline bool watchlist_is_near(const void *block)
+{
+    return atomic_load_explicit(watchlist_page(block), memory_order_relaxed);
+}
+
 #define WATCHLIST_BUCKETS (1 << 16)
 
 extern __attribute__((visibility("hidden"))) _Atomic uint8_t watchlist_counts[WATCHLIST_BUCKETS];
 
-// Neighbouring blocks get neighbouring buckets, so the counts add few cache misses.
 static inline size_t watchlist_bucket(const void *block)
 {
     uintptr_t address = (uintptr_t)block;
@@ -24,7 +40,8 @@ static inline size_t watchlist_bucket(const void *block)
 
 static inline bool watchlist_may_have(const void *block)
 {
-    return atomic_load_explicit(&watchlist_counts[watchlist_bucket(block)], memory_order_relaxed);
+    return UNLIKELY(watchlist_is_near(block)) &&
+           atomic_load_explicit(&watchlist_counts[watchlist_bucket(block)], memory_order_relaxed);
 }
 
 void watchlist_add(const void *block, enum watch_reason reason);

@@ -1,5 +1,8 @@
 #include "binary/symbols.h"
 
+#include <fnmatch.h>
+
+#include "base/text.h"
 #include "binary/debug_file.h"
 #include "binary/debug_info.h"
 #include "binary/go_table.h"
@@ -8,7 +11,7 @@
 struct symbols {
     const struct image *image;
     const struct debug_search *search;
-    bool is_loaded;
+    bool is_loaded, has_sought_debug_info, spares_start_up;
     bool is_stale; // a file was overwritten
 
     struct image *debug_file, *shared_file, *embedded_file; // or NULL
@@ -42,6 +45,11 @@ void symbols_destroy(struct symbols *symbols)
     free(symbols);
 }
 
+void symbols_spare_start_up(struct symbols *symbols)
+{
+    symbols->spares_start_up = true;
+}
+
 static void load_symbol_table(struct symbols *symbols)
 {
     struct symbol_table *table = &symbols->table;
@@ -60,6 +68,11 @@ static void load(struct symbols *symbols)
     symbols->debug_file = debug_file_find(symbols->image, symbols->search);
     load_symbol_table(symbols);
     go_table_init(&symbols->go_table, symbols->image);
+}
+
+static void load_debug_info(struct symbols *symbols)
+{
+    symbols->has_sought_debug_info = true;
     const struct image *debug = symbols->debug_file ?: symbols->image;
     if (!image_has_dwarf(debug))
         return;
@@ -92,11 +105,21 @@ static bool locate_function(struct symbols *symbols, uint64_t address, struct ca
     return symbol;
 }
 
+static bool is_start_up(struct symbols *symbols, uint64_t address)
+{
+    const char *symbol = symbol_table_find(&symbols->table, symbols->image, address);
+    return symbol && text_starts_with(path_base_name(symbols->image->path), "libc.so") &&
+           fnmatch("@(__libc_start_*|start_thread|*clone?(3))", symbol, FNM_EXTMATCH) == 0;
+}
+
 static void locate(struct symbols *symbols, uint64_t address, struct location *location)
 {
     if (locate_stub(symbols, address, location))
         return;
-    if (symbols->debug_info)
+    bool wants_lines = !symbols->spares_start_up || !is_start_up(symbols, address);
+    if (wants_lines && !symbols->has_sought_debug_info)
+        load_debug_info(symbols);
+    if (wants_lines && symbols->debug_info)
         debug_info_locate(symbols->debug_info, address, location);
     vector_extend(&location->calls, 1);
     if (location->calls.items->function || locate_function(symbols, address, location->calls.items))

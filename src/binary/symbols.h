@@ -43,6 +43,9 @@ struct symbols;
 struct symbols *symbols_create(const struct image *image, const struct debug_search *search);
 void symbols_destroy(struct symbols *symbols);
 DEFINE_DESTROYER(symbols)
+// Gives no lines for the C library's functions that start a thread. Often no other of its functions
+// is asked about, and inflating its debug file costs more than all the rest.
+void symbols_spare_start_up(struct symbols *symbols);
 // Damage gives fewer names, never a failure.
 void symbols_locate(struct symbols *symbols, uint64_t address, struct location *location);
 // The same in two steps, for many addresses: if a file turns out to have been overwritten, what

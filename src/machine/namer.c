@@ -35,6 +35,7 @@ struct namer {
     struct profile *profile;
     struct machine_options options;
     bool (*keeps_inlines)(const struct image *image); // NULL if all files do
+    bool spares_start_up;
     struct requests waiting;
     TABLE(struct kernel_frame) kernel_frames;
     struct worker worker;
@@ -68,6 +69,8 @@ static void find_answer(struct namer *namer, const struct request *request, stru
     location_reset(location, 0);
     if (code && !code->symbols) {
         code->symbols = symbols_create(code->image, namer->options.search);
+        if (namer->spares_start_up)
+            symbols_spare_start_up(code->symbols);
         code->hides_inlines = namer->keeps_inlines && !namer->keeps_inlines(code->image);
     }
     if (code)
@@ -176,6 +179,11 @@ struct error *namer_create(struct profile *profile, struct machine_options optio
 void namer_keep_inlines_only(struct namer *namer, bool (*test)(const struct image *image))
 {
     namer->keeps_inlines = test;
+}
+
+void namer_spare_start_up(struct namer *namer)
+{
+    namer->spares_start_up = true;
 }
 
 void namer_give_way(struct namer *namer)

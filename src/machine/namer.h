@@ -18,6 +18,8 @@ void namer_give_way(struct namer *namer);
 // Before the first frame. In the files that fail the test, inlined code then counts as part of the
 // function that it lies in.
 void namer_keep_inlines_only(struct namer *namer, bool (*test)(const struct image *image));
+// Before the first frame: see symbols_spare_start_up().
+void namer_spare_start_up(struct namer *namer);
 
 // One name for all of a module in which functions cannot be told apart.
 site_id whole_module_site(struct profile *profile, module_id module);

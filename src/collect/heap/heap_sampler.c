@@ -72,6 +72,8 @@ static struct error *attach(struct sampler *base)
     const struct heap_options *options = sampler->sampling->settings;
     heap_describe(sampler->sampling->machine->profile, options->sample_interval,
                   options->records_mappings);
+    if (options->sample_interval)
+        namer_spare_start_up(sampler->sampling->machine->namer);
     sampler->last_point = sampler->sampling->start;
     return NULL;
 }
@@ -175,6 +177,8 @@ static size_t run_round(struct heap_sampler *sampler, bool is_last)
         program->has_ended = kill(program->origin.pid, 0) != 0 && errno == ESRCH;
     round.stamp = heap_stamp(sampler->memory);
     atomic_thread_fence(memory_order_seq_cst);
+    // Generated code is then looked at once in a round, and not for each stack.
+    sampler->sampling->machine->time = clock_now();
     // A search may have passed a stream of the program that the next one shows to have ended.
     while (find_streams(sampler))
         continue;
