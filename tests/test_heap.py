@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 from support import contains, is_whole, needs, wait_until, weight, whole_share
 
-from targets import require_containers
+from targets import keeping, require_containers
 
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 PAGE = 4096
 NO_LEAK_CHECK = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
 FLAGS = ("-O2", "-g", "-w", "-fno-builtin", "-rdynamic", "-pthread")
+NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables"]
 
 
 def allocator(name, file):
@@ -79,6 +80,12 @@ def test_the_malloc_family(heap, behind):
 
 
 @over_each_allocator
+def test_jemalloc_s_own_functions(heap, behind):
+    heap("extended", behind=behind)
+    assert heap.figures("extended", *COUNT_BYTES_LIVE) == (5, 25143, 20000)
+
+
+@over_each_allocator
 def test_realloc_moves_a_block_to_its_stack_unless_it_fails(heap, behind):
     heap("reallocs", behind=behind)
     assert heap.figures("first", *COUNT_BYTES_LIVE, "peak-bytes") == (1, 100, 0, 0)
@@ -90,6 +97,17 @@ def test_realloc_moves_a_block_to_its_stack_unless_it_fails(heap, behind):
 @over_each_allocator
 def test_every_new_and_delete(heap, compiled, behind):
     heap(program=compiled("news.cc", "-w"), behind=behind)
+    assert heap.figures("forms", *COUNT_BYTES_LIVE) == (12, 16191, 0)
+
+
+@pytest.mark.skipif(not (LIBRARIES / "libc++.so.1").exists(), reason="libc++ is not installed")
+def test_new_and_delete_of_llvm_s_library(heap, compiled):
+    libraries = ("-nostdlib++", "-Wl,--no-as-needed", "-l:libc++.so.1", "-l:libc++abi.so.1")
+    heap(
+        program=compiled(
+            "news.cc", "-std=c++17", "-fsized-deallocation", "-w", *libraries, compiler="clang++"
+        )
+    )
     assert heap.figures("forms", *COUNT_BYTES_LIVE) == (12, 16191, 0)
 
 
@@ -145,13 +163,25 @@ def test_threads_are_ordered_without_the_cpu_s_counter(heap, sonde):
     assert heap.figures("first", "peak-bytes", "live-bytes") == (200000, 100000)
 
 
-def test_many_brief_threads_keep_their_own_blocks(heap, sonde):
-    heap("relay", 300)
+def test_brief_threads_keep_their_own_blocks(heap, sonde):
+    heap("relay", 40)
     kept = sonde.stacks(metric="live-bytes")
-    assert [(stack[0], size) for stack, size in kept.items() if "kept" in stack] == [
-        ("keeper", 6000)
-    ]
-    assert "601 threads" in sonde("report").stdout
+    sizes = {stack[0]: size for stack, size in kept.items() if "kept" in stack}
+    assert sizes == {f"keeper-{serial}": 10 for serial in range(80)}
+
+
+def test_the_file_does_not_grow_with_a_thread_for_each_request(heap, sonde):
+    assert "shown as one" in " ".join(heap("relay", 2500).stderr.split())
+    kept = sonde.stacks(metric="live-bytes")
+    sizes = {stack[0]: size for stack, size in kept.items() if "kept" in stack}
+    assert sum(sizes.values()) == 50000
+    assert sizes["keeper-*"] > 48000
+    assert len(sonde.report("--sort", "thread")["groups"]) < 200
+
+
+def test_a_thread_for_which_there_is_no_room_runs_on(heap):
+    assert "1 thread is not recorded" in heap("cramped").stderr
+    assert heap.figures("kept", "live-bytes") == (10,)
 
 
 def test_children_with_and_without_exec(heap, sonde):
@@ -200,11 +230,17 @@ def test_a_very_long_name(heap, compiled):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "flag"),
-    [("gcc", "-fomit-frame-pointer"), ("gcc", "-O0"), ("clang", "-fomit-frame-pointer")],
+    ("compiler", "flags"),
+    [
+        ("gcc", ["-fomit-frame-pointer"]),
+        ("gcc", ["-O0"]),
+        ("clang", ["-fomit-frame-pointer"]),
+        ("gcc", NO_TABLES),
+        ("gcc", ["-O0", *NO_TABLES]),
+    ],
 )
-def test_every_stack_is_the_true_one(heap, sonde, compiled, compiler, flag):
-    heap("maze", 7, program=compiled("allocates.c", *FLAGS, flag, compiler=compiler))
+def test_every_stack_is_the_true_one(heap, sonde, compiled, compiler, flags):
+    heap("maze", 7, program=compiled("allocates.c", *FLAGS, *flags, compiler=compiler))
     counts, sizes = sonde.stacks(metric="alloc-count"), sonde.stacks(metric="alloc-bytes")
     assert len(counts) > 3000
     for stack, count in counts.items():
@@ -232,9 +268,34 @@ def test_deep_stacks(heap, sonde, depth, whole):
     assert contains(stacks["second"], "main", "deep", "second")
 
 
-def test_code_without_unwind_tables_is_marked(heap, sonde, compiled):
-    heap("peak", program=compiled("allocates.c", *FLAGS, "-g0", "-fno-asynchronous-unwind-tables"))
-    assert sonde.stacks(metric="alloc-count")["allocates", "[truncated]", "brief"] == 200000
+def test_threads_and_fibers_without_unwind_tables(heap, sonde, compiled):
+    program = compiled("allocates.c", *FLAGS, *NO_TABLES)
+    heap("threads", 4, 5000, program=program)
+    assert heap.of("alloc-count", "start_thread", "trade", "second") == 10000
+    heap("odd_stacks", program=program)
+    stacks = {stack[-1]: stack for stack in sonde.stacks(metric="alloc-count")}
+    assert contains(stacks["first"], "main", "odd_stacks")
+    assert stacks["first"][-2] == "on_signal"
+    assert stacks["second"][1:] == ("[truncated]", "second")
+
+
+@needs("node")
+def test_stacks_through_generated_code(sonde):
+    """The size of a buffer tells who asked for it."""
+    script = """function small() { return Buffer.allocUnsafeSlow(1000); }
+        function large() { return Buffer.allocUnsafeSlow(3000); }
+        for (let i = 0; i < 30000; i++) small(), large();
+        console.log(process.pid);
+        setTimeout(() => {}, 200);"""
+    flags = ["--perf-basic-prof", "--interpreted-frames-native-stack", "--no-turbo-inlining"]
+    pid = sonde("heap", "--", "node", *flags, "-e", script).stdout.strip()
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    assert whole_share(sonde.stacks(metric="alloc-count")) > 0.98
+    sizes = keeping(
+        sonde.stacks(metric="alloc-bytes"),
+        lambda name: (found := re.search(r"\b(small|large) ", name)) and found[1],
+    )
+    assert weight(sizes, "large") - weight(sizes, "small") == pytest.approx(6e7, rel=0.03)
 
 
 @over_each_allocator
@@ -268,6 +329,14 @@ def test_sampling_is_unbiased_and_states_its_error(heap, sonde):
     assert rows["kept"]["self"]["live-bytes"] == rows["kept"]["self"]["alloc-bytes"]
     assert rows["second"]["self"]["live-bytes"] == 50000000
     assert "±" in said
+
+
+def test_sampling_names_the_start_of_a_thread_without_its_lines(heap, sonde):
+    heap("hoard", 1000, 10000, options=["--sample", "512K"])
+    assert heap.of("live-bytes", "__libc_start_main")
+    lines = sonde("report", "--sort", "line").stdout
+    assert "allocates.c:" in lines
+    assert "libc-start.c" not in lines
 
 
 def test_sampling_follows_threads_and_libraries(heap, compiled):

@@ -1,5 +1,6 @@
 #include "heap/journal.h"
 
+#include <string.h>
 #include <sys/prctl.h>
 
 #include "base/clock.h"
@@ -60,13 +61,21 @@ static void *room_for_text(struct journal *journal, size_t size)
     return fits || journal_turn_page(journal) ? journal->chunk->events + journal->count + 1 : NULL;
 }
 
+void journal_write_text(struct journal *journal, enum heap_event_kind kind, uint64_t address,
+                        const void *text, size_t size)
+{
+    void *room = room_for_text(journal, size);
+    if (!room)
+        return;
+    memcpy(room, text, size);
+    journal_publish(journal, kind, address, size, 0);
+}
+
 void journal_write_thread(struct journal *journal)
 {
-    void *name = room_for_text(journal, HEAP_NAME_SIZE);
-    if (!name)
-        return;
+    char name[HEAP_NAME_SIZE] = "";
     system_call(SYS_prctl, PR_GET_NAME, name);
-    journal_publish(journal, HEAP_THREAD, system_call(SYS_gettid), HEAP_NAME_SIZE, 0);
+    journal_write_text(journal, HEAP_THREAD, system_call(SYS_gettid), name, sizeof name);
 }
 
 static bool send_maps(struct maps_reader *reader, void *context)

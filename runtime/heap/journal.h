@@ -24,8 +24,7 @@ static inline void journal_publish(struct journal *journal, enum heap_event_kind
     struct heap_chunk *chunk = journal->chunk;
     chunk->events[journal->count] =
         heap_event(is_stamped ? heap_stamp(journal->memory) : 0, kind, address, size, node);
-    journal->count +=
-        1 + (kind == HEAP_THREAD || kind == HEAP_MAPS ? heap_events_for_text(size) : 0);
+    journal->count += 1 + (kind >= HEAP_THREAD ? heap_events_for_text(size) : 0);
     atomic_store_explicit(&chunk->count, journal->count, memory_order_release);
 }
 
@@ -36,6 +35,8 @@ static inline void journal_write(struct journal *journal, enum heap_event_kind k
         journal_publish(journal, kind, address, size, node);
 }
 
+void journal_write_text(struct journal *journal, enum heap_event_kind kind, uint64_t address,
+                        const void *text, size_t size);
 // Says which thread is calling.
 void journal_write_thread(struct journal *journal);
 void journal_write_maps(struct journal *journal);

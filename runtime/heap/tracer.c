@@ -49,7 +49,10 @@ static inline bool walk_plainly(struct tracer *tracer, struct journal *journal,
         *frame = (struct fresh_frame){sp, pc, fp, .is_in_call = true};
         if (UNLIKELY(!is_plain(rule))) {
             *split = (struct split){0, fresh + 1};
-            return rule->kind == RULE_OUTERMOST || rule->kind == RULE_NONE;
+            // What the recorder makes of a gap may depend on the frame pointer.
+            tracer->has_gap = frame->uses_fp = rule->kind == RULE_NONE;
+            tracer->gap_is_in_call = true;
+            return rule->kind == RULE_OUTERMOST || tracer->has_gap;
         }
         frame->uses_fp = rule->base_register == REGISTER_FP;
         uint64_t cfa = (UNLIKELY(frame->uses_fp) ? fp : sp) + rule->cfa_offset;
@@ -73,17 +76,21 @@ __attribute__((noinline)) static uint32_t walk_fully(struct tracer *tracer, stru
     const struct stack_memory memory = {.read_beyond = read_word, .context = &tracer->readable};
     struct walk walk = {.memory = &memory};
     cpu_capture_registers(&walk.registers);
+    const uint64_t *registers = walk.registers.value;
     uint32_t count = 0;
-    while (count < TRACER_DEPTH && walk.registers.value[REGISTER_PC] >= LOWEST_PC) {
+    enum step step = STEP_TO_CALLER;
+    while (step == STEP_TO_CALLER && count < TRACER_DEPTH && registers[REGISTER_PC] >= LOWEST_PC) {
         uint64_t address = walk_address(&walk);
-        tracer->fresh[count++] = (struct fresh_frame){.pc = walk.registers.value[REGISTER_PC],
-                                                      .is_in_call = walk.is_in_call};
+        tracer->fresh[count++] =
+            (struct fresh_frame){registers[REGISTER_SP], registers[REGISTER_PC],
+                                 registers[REGISTER_FP], .is_in_call = walk.is_in_call};
         const struct rule *rule = &tracer_rule(tracer, journal, address)->rule;
         struct object object =
             rule->kind == RULE_EVALUATED ? object_at(address) : (struct object){0};
-        if (walk_step(&walk, rule, &object.cfi, address) != STEP_TO_CALLER)
-            break;
+        step = walk_step(&walk, rule, &object.cfi, address);
     }
+    tracer->has_gap = step != STEP_TO_CALLER && step != STEP_FINISHED;
+    tracer->gap_is_in_call = walk.is_in_call;
     return count;
 }
 
@@ -129,6 +136,10 @@ uint32_t tracer_trace(struct tracer *tracer, struct journal *journal, const uint
         uint32_t node = keep_fresh_frames(tracer, journal, split);
         if (UNLIKELY(!is_proven))
             tracer->kept_count = 0;
+        const struct kept_frame *last = &tracer->kept[1];
+        if (UNLIKELY(tracer->has_gap))
+            mirror_send(&tracer->mirror, journal,
+                        (struct heap_gap){last->pc, last->sp, last->fp, tracer->gap_is_in_call});
         return node;
     }
 }

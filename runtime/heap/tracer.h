@@ -5,7 +5,7 @@
 // on still has its value: walking on could only find the same frames again.
 #pragma once
 
-#include "heap/journal.h"
+#include "heap/mirror.h"
 #include "heap/readable.h"
 #include "unwind/rule.h"
 
@@ -40,6 +40,7 @@ struct fill {
 struct tracer {
     unsigned generation; // of the objects
     uint32_t kept_count;
+    bool has_gap, gap_is_in_call; // the last walk was stuck at its outermost frame
     struct fill rule_fill, node_fill;
     struct readable readable;
     struct kept_frame kept[1 + TRACER_DEPTH]; // outermost first, after a zeroed one
@@ -58,8 +59,9 @@ struct tracer {
         uint32_t link; // as the size of a HEAP_FRAME
         uint32_t node;
     } nodes[TRACER_MOST_NODES];
+    struct mirror mirror;
 };
 
 // `frame` is the __builtin_frame_address(0) of a function that is running, where the stack begins.
-// The runtime's own frames are left out. Returns the node.
+// The runtime's own frames are left out. Returns the node, for the event that is written next.
 uint32_t tracer_trace(struct tracer *tracer, struct journal *journal, const uint64_t *frame);

@@ -192,8 +192,14 @@ enum backtrace_end backtrace_add_user(struct machine *machine, struct process *p
                                       const struct registers *registers,
                                       const struct stack_memory *memory)
 {
+    return backtrace_add_walk(machine, process, &(struct walk){*registers, memory});
+}
+
+enum backtrace_end backtrace_add_walk(struct machine *machine, struct process *process,
+                                      const struct walk *walk)
+{
     const struct tracer tracer = {machine, process, machine_time(machine)};
-    struct position positions[2] = {{.walk = {*registers, memory}}};
+    struct position positions[2] = {{.walk = *walk}};
     if (!locate(&tracer, &positions[0])) {
         // Inside execve() the registers are still those of the program that is gone.
         if (process->is_starting && machine->frames.count)

@@ -22,6 +22,9 @@ void backtrace_add_kernel(struct machine *machine, struct bytes chain);
 enum backtrace_end backtrace_add_user(struct machine *machine, struct process *process,
                                       const struct registers *registers,
                                       const struct stack_memory *memory);
+// The same from a frame that a walk has come to.
+enum backtrace_end backtrace_add_walk(struct machine *machine, struct process *process,
+                                      const struct walk *walk);
 
 // For a chain that something else has walked, such as the kernel along frame pointers.
 // It is whole if it ends at a thread's entry.

@@ -22,11 +22,22 @@ enum heap_event_kind {
     // From now on `node` is the frame at `address`, under the node `size` / 2. If `size` is odd,
     // the address is a return address. Node 0 is where the walk ended, for whatever reason.
     HEAP_FRAME,
-    // These two are followed by `size` bytes of text, in the place of further events.
-    HEAP_THREAD,  // the stream is now that of the thread `address`, which has that name
-    HEAP_MAPS,    // lines of /proc/PID/maps
     HEAP_SANDBOX, // the process is no longer recorded, since that could get it killed
+    // The rest are followed by `size` bytes of text, in the place of further events.
+    HEAP_THREAD,     // the stream is now that of the thread `address`, which has that name
+    HEAP_MAPS,       // lines of /proc/PID/maps
+    HEAP_STACK_PART, // of the thread's stack, from `address` bytes below its end
+    // The walk for the next allocation was stuck at this heap_gap. With no text, neither that nor
+    // the stack has changed since the last one.
+    HEAP_GAP,
 };
+
+struct heap_gap {
+    uint64_t pc, sp, fp, is_in_call;
+    uint64_t stack_end;
+};
+
+#define HEAP_MIRROR_SIZE MIB // so much of a stack can be sent
 
 #define HEAP_KIND_BITS 8
 #define HEAP_NODE_BITS 20

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -62,6 +63,25 @@ SITE(first) SITE(second) SITE(third) SITE(kept) SITE(brief)
         free(blocks[i]);
     free(NULL);
     CHECK(errno == EDOM);
+}
+
+// jemalloc's own functions; the low bits of the flags are the alignment's logarithm.
+APART void extended(void)
+{
+    char *(*mallocx)(size_t, int) = dlsym(RTLD_DEFAULT, "mallocx");
+    char *(*rallocx)(void *, size_t, int) = dlsym(RTLD_DEFAULT, "rallocx");
+    size_t (*xallocx)(void *, size_t, size_t, int) = dlsym(RTLD_DEFAULT, "xallocx");
+    void (*dallocx)(void *, int) = dlsym(RTLD_DEFAULT, "dallocx");
+    void (*sdallocx)(void *, size_t, int) = dlsym(RTLD_DEFAULT, "sdallocx");
+    char *zeroed = mallocx(100, 0x40 | 8);
+    CHECK((uintptr_t)zeroed % 256 == 0 && !zeroed[99]);
+    zeroed[99] = 7;
+    char *moved = rallocx(zeroed, 20000, 0);
+    CHECK(moved[99] == 7 && !rallocx(moved, too_much, 0) && !mallocx(too_much, 0));
+    CHECK(xallocx(moved, 1 << 30, 0, 0) < 1 << 30);
+    sdallocx(mallocx(3, 0), 3, 0);
+    dallocx(malloc(40), 0);
+    free(mallocx(5000, 0));
 }
 
 APART void *regrow(void *block, size_t size)
@@ -136,7 +156,10 @@ APART void turns(void)
 
 APART void *keep_one(void *unused)
 {
-    prctl(PR_SET_NAME, "keeper");
+    static atomic_int serial;
+    char name[16];
+    snprintf(name, sizeof name, "keeper-%d", serial++);
+    prctl(PR_SET_NAME, name);
     return kept(10);
 }
 
@@ -144,6 +167,28 @@ APART void relay(void)
 {
     for (long i = 0; i < number(0); i++)
         run_threads(2, keep_one);
+}
+
+APART void *allocate_briefly(void *unused)
+{
+    free(brief(10));
+    return NULL;
+}
+
+// A thread starts while the address space has room for its stack, but not for much more.
+APART void cramped(void)
+{
+    unsigned long pages;
+    CHECK(fscanf(fopen("/proc/self/statm", "r"), "%lu", &pages) == 1);
+    struct rlimit limit = {(pages + 256) * PAGE, RLIM_INFINITY};
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 32 * PAGE);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, &small, allocate_briefly, NULL) == 0);
+    pthread_join(thread, NULL);
+    kept(10);
 }
 
 APART void *churn_alone(void *unused)

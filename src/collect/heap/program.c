@@ -6,12 +6,15 @@
 #include "sonde/control.h"
 
 #define PREFETCH_DISTANCE 12
-#define MAP_READING_INTERVAL (100 * MILLISECOND)
+#define MAP_READING_SHARE 20 // reading the mappings takes at most one part in so many of the time
 
 void heap_program_deinit(struct heap_program *program)
 {
-    FOR_EACH (thread, &program->threads)
+    FOR_EACH (thread, &program->threads) {
         vector_deinit(&thread->nodes);
+        heap_mirror_deinit(&thread->mirror);
+    }
+    heap_tracks_deinit(&program->tracks);
     vector_deinit(&program->threads);
     vector_deinit(&program->queue);
     heap_accounts_deinit(&program->accounts);
@@ -38,6 +41,11 @@ static void name_thread(struct heap_program *program, struct heap_thread *thread
     struct machine *machine = program->sampling->machine;
     if (strcmp(name, SONDE_PAUSE_NAME) == 0 || strcmp(name, SONDE_RESUME_NAME) == 0)
         return;
+    if (thread->shares_track) {
+        thread->track =
+            heap_tracks_shared(&program->tracks, machine->profile, program->track, name);
+        return;
+    }
     struct thread *task = machine_thread(machine, program->origin.pid, thread->tid);
     if (strcmp(task->name, name) != 0)
         machine_rename(machine, task, name);
@@ -52,10 +60,11 @@ static void take_thread(struct heap_program *program, struct heap_thread *thread
     if (thread->tid != (pid_t)heap_event_address(event)) {
         if (thread->tid && thread->tid != program->origin.pid)
             machine_forget(program->sampling->machine, thread->tid);
+        thread->shares_track =
+            thread->tid &&
+            heap_tracks_must_share(&program->tracks, program->sampling->machine->profile);
         thread->tid = (pid_t)heap_event_address(event);
         thread->last_address = 0;
-        FOR_EACH (node, &thread->nodes)
-            node->site = 0;
     }
     bool is_pause = strcmp(name, SONDE_PAUSE_NAME) == 0;
     if (is_pause || strcmp(name, SONDE_RESUME_NAME) == 0)
@@ -71,16 +80,37 @@ static void take_maps(struct heap_program *program, struct heap_thread *thread, 
 }
 
 // Generated code is never announced, and nothing is by a process that has no descriptor left.
+static bool renew_maps(struct heap_program *program)
+{
+    uint64_t start = clock_now();
+    if (program->has_ended || start < program->next_map_reading)
+        return false;
+    machine_read_maps(program->sampling->machine, process_of(program));
+    program->next_map_reading = start + (clock_now() - start) * MAP_READING_SHARE;
+    return true;
+}
+
 static struct code_place find_place(struct heap_program *program, uint64_t pc, bool is_in_call)
 {
     struct machine *machine = program->sampling->machine;
-    struct process *process = process_of(program);
-    struct code_place place = backtrace_place(machine, process, pc, is_in_call);
-    if (LIKELY(place.frame) || program->has_ended || clock_now() < program->next_map_reading)
-        return place;
-    program->next_map_reading = clock_now() + MAP_READING_INTERVAL;
-    machine_read_maps(machine, process);
-    return backtrace_place(machine, process, pc, is_in_call);
+    struct code_place place = backtrace_place(machine, process_of(program), pc, is_in_call);
+    return LIKELY(place.frame) || !renew_maps(program)
+               ? place
+               : backtrace_place(machine, process_of(program), pc, is_in_call);
+}
+
+static void take_gap(struct heap_program *program, struct heap_thread *thread, size_t size)
+{
+    struct machine *machine = program->sampling->machine;
+    struct bytes text = heap_stream_take_text(&thread->stream, size);
+    struct heap_gap gap;
+    if (text.size == sizeof gap) {
+        memcpy(&gap, text.data, sizeof gap);
+        if (!heap_mirror_unwind(&thread->mirror, machine, process_of(program), gap) &&
+            renew_maps(program))
+            heap_mirror_unwind(&thread->mirror, machine, process_of(program), gap);
+    }
+    thread->outer = thread->mirror.outer;
 }
 
 static stack_id truncated_stack(struct profile *profile)
@@ -101,24 +131,39 @@ static void take_frame(struct heap_program *program, struct heap_thread *thread,
     struct profile *profile = program->sampling->machine->profile;
     uint64_t link = heap_event_size(event);
     struct code_place place = find_place(program, heap_event_address(event), link % 2);
-    stack_id stack = link / 2 < thread->nodes.count ? thread->nodes.items[link / 2].stack : 0;
+    struct heap_node caller =
+        link / 2 < thread->nodes.count ? thread->nodes.items[link / 2] : (struct heap_node){0};
+    struct heap_node node = {caller.stack,
+                             caller.depth + (caller.stack && caller.depth != NOT_FOUND)};
     if (place.frame && (place.rule.kind == RULE_OUTERMOST || place.rule.kind == RULE_PLANTED))
-        stack = 0;
-    else if (!place.frame || !stack)
-        stack = truncated_stack(profile);
+        node = (struct heap_node){0, NOT_FOUND};
+    else if (!caller.stack)
+        node = (struct heap_node){truncated_stack(profile), 0};
+    else if (!place.frame)
+        node = (struct heap_node){truncated_stack(profile), NOT_FOUND};
     if (place.frame)
-        stack = profile_stack(profile, stack, place.frame);
-    *node_of(thread, heap_event_node(event)) = (struct heap_node){stack};
+        node.stack = profile_stack(profile, node.stack, place.frame);
+    *node_of(thread, heap_event_node(event)) = node;
+}
+
+static void find_site(struct heap_program *program, const struct heap_thread *thread,
+                      struct heap_node *node)
+{
+    struct profile *profile = program->sampling->machine->profile;
+    stack_id stack = node->stack ?: truncated_stack(profile);
+    if (thread->outer && node->stack && node->depth != NOT_FOUND)
+        stack = heap_graft(profile, thread->outer, node->stack, node->depth);
+    node->track = thread->track;
+    node->outer = thread->outer;
+    node->site = heap_accounts_site(&program->accounts, thread->track, stack) + 1;
 }
 
 static inline struct heap_block block_of(struct heap_program *program, struct heap_thread *thread,
                                          struct heap_event event)
 {
     struct heap_node *node = node_of(thread, heap_event_node(event));
-    if (UNLIKELY(!node->site)) {
-        stack_id stack = node->stack ?: truncated_stack(program->sampling->machine->profile);
-        node->site = heap_accounts_site(&program->accounts, thread->track, stack) + 1;
-    }
+    if (UNLIKELY(!node->site || node->track != thread->track || node->outer != thread->outer))
+        find_site(program, thread, node);
     return (struct heap_block){heap_event_address(event), heap_event_size(event), node->site - 1};
 }
 
@@ -136,6 +181,7 @@ static void take_rare_event(struct heap_program *program, struct heap_thread *th
     case HEAP_MAP:
         if (!program->sampling->is_paused)
             heap_accounts_map(accounts, block_of(program, thread, event));
+        thread->outer = 0;
         break;
     case HEAP_UNMAP:
         thread->last_freed =
@@ -149,6 +195,13 @@ static void take_rare_event(struct heap_program *program, struct heap_thread *th
         break;
     case HEAP_MAPS:
         take_maps(program, thread, heap_event_size(event));
+        break;
+    case HEAP_STACK_PART:
+        heap_mirror_take_part(&thread->mirror, heap_event_address(event),
+                              heap_stream_take_text(&thread->stream, heap_event_size(event)));
+        break;
+    case HEAP_GAP:
+        take_gap(program, thread, heap_event_size(event));
         break;
     case HEAP_SANDBOX:
         profile_add_note(program->sampling->machine->profile,
@@ -168,6 +221,7 @@ static inline void take_event(struct heap_program *program, struct heap_thread *
         thread->last_address = heap_event_address(event);
         if (LIKELY(heap_event_address(event) && !program->sampling->is_paused))
             heap_accounts_allocate(&program->accounts, block_of(program, thread, event));
+        thread->outer = 0;
     } else if (LIKELY(heap_event_kind(event) == HEAP_FREE)) {
         thread->was_short_lived =
             (heap_event_address(event) == thread->last_address) && heap_event_size(event);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "collect/heap/accounts.h"
+#include "collect/heap/gap.h"
 #include "collect/heap/stream.h"
+#include "collect/heap/tracks.h"
 #include "collect/sample/sampler.h"
 
 struct heap_thread {
@@ -11,8 +13,15 @@ struct heap_thread {
     track_id track;
     VECTOR(struct heap_node {
         stack_id stack;
+        uint32_t depth; // how many frames lie under the one where the walk ended, or NOT_FOUND
+        // Its site is that of this track and, after a gap, of these callers.
+        track_id track;
+        stack_id outer;
         uint32_t site; // plus one; 0 until it is needed
     }) nodes;
+    struct heap_mirror mirror;
+    stack_id outer; // for the next allocation, if its walk ended at a gap
+    bool shares_track;
     uint64_t last_address;        // that it allocated, unless that has been freed
     struct heap_block last_freed; // or unmapped
     bool was_short_lived;
@@ -25,6 +34,7 @@ struct heap_program {
     track_id track;
     VECTOR(struct heap_thread) threads;
     VECTOR(struct heap_thread *) queue;
+    struct heap_tracks tracks;
     struct heap_accounts accounts;
     uint64_t next_map_reading;
     uint64_t next_write;
