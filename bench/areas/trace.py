@@ -61,6 +61,30 @@ def theirs(script: str, command: str, then: Contender = dict) -> Command:
     return Command(words, stdout=PRINTED, then=then)
 
 
+def compare_start(bench: Bench, title: str, sonde: Command, bpftrace: Command) -> None:
+    race = bench.race(sonde=sonde, bpftrace=bpftrace)
+    bench.compare(f"Start to exit: {title}", race, WALL, times_better(10))
+    bench.compare(f"Memory: {title}", race, MEMORY, times_better(10))
+
+
+def start_on_running_process(bench: Bench) -> None:
+    """Both end at the first call."""
+    program = "import time\nwhile True: time.sleep(0.001); bytearray(9999)"
+    our_script = 'pid$target::malloc:entry { printf("%d bytes", arg0); ustack(); exit(0); }'
+    their_script = 'uprobe:libc:malloc { printf("%d bytes%s", arg0, ustack); exit(); }'
+    with subprocess.Popen(["/usr/bin/python3", "-c", program]) as process:
+        target = ["-p", str(process.pid)]
+        try:
+            compare_start(
+                bench,
+                "`ustack()` at malloc in a running process",
+                Command([SONDE, "trace", "-n", our_script, *target]),
+                Command([*PRIVATE, BPFTRACE, "-e", their_script, *target]),
+            )
+        finally:
+            process.kill()
+
+
 def start_up(bench: Bench, loop: str) -> None:
     for title, our_script, their_script in [
         (
@@ -73,11 +97,21 @@ def start_up(bench: Bench, loop: str) -> None:
             "pid$target:a.out:probed:entry { @ = count(); }",
             f"uprobe:{loop}:probed {{ @ = count(); }}",
         ),
+        (
+            "writes by file",
+            "syscall::write:entry /pid == $target/ { @[fds[arg0].fi_name] = count(); }",
+            "tracepoint:syscalls:sys_enter_write /pid == cpid/ {"
+            " $file = *(curtask->files->fdt->fd + args->fd);"
+            " @[str($file->f_path.dentry->d_name.name)] = count(); }",
+        ),
+        (
+            "a tracepoint",
+            "tracepoint:sched::sched_process_exit { @ = count(); }",
+            "tracepoint:sched:sched_process_exit { @ = count(); }",
+        ),
     ]:
         command = f"{loop} call 1"
-        race = bench.race(sonde=ours(our_script, command), bpftrace=theirs(their_script, command))
-        bench.compare(f"Start to exit: {title}", race, WALL, times_better(10))
-        bench.compare(f"Memory: {title}", race, MEMORY, times_better(10))
+        compare_start(bench, title, ours(our_script, command), theirs(their_script, command))
 
 
 def offset_of_probed(loop: str) -> str:
@@ -168,6 +202,7 @@ def stacks(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     loop = build("probed_loop")
     start_up(bench, loop)
+    start_on_running_process(bench)
     event_costs(bench, loop)
     printing(bench, loop)
     stacks(bench)
