@@ -133,6 +133,16 @@ def test_variables_of_every_scope(sonde):
     assert trace(sonde, script) == f"21 -1 0 1 3 freed {2**40} 1 big|one|0\n"
 
 
+def test_each_declared_name_has_its_own_stars(sonde):
+    script = 'int *a, b, *c; BEGIN { a++; b++; c++; printf("%d %d %d", a, b, c); exit(0); }'
+    assert trace(sonde, script) == "4 1 4"
+
+
+def test_an_address_is_spelled_with_dots(sonde):
+    script = "syscall::write:entry /pid == $target/ { trace(inet_ntoa(copyin(arg1, 4))); }"
+    assert trace(sonde, script, "sh", "-c", r"printf '\300\0\2\377' >/dev/null") == "192.0.2.255"
+
+
 def test_printf_is_like_that_of_c(sonde):
     text = begin(
         sonde,
@@ -294,6 +304,10 @@ def test_ticks_keep_their_time(sonde):
         ("BEGIN { trace(args[0]); }", "dtrace:::BEGIN has no argument 0"),
         ("BEGIN { trace(curpsinfo->pr_zone); }", "no member pr_zone on Linux, only pr_pid"),
         ('BEGIN { system("true"); }', "system() is destructive"),
+        ("BEGIN { s = speculation(); }", "has no speculation(); keep the values in self->"),
+        ("BEGIN { trace(ucaller); }", "only in pid probes; ustack(2)"),
+        ("BEGIN { trace(uregs[99]); }", "uregs[] takes a register"),
+        ("inline int a[int i] = i;", "an inline cannot be an array"),
         ("BEGIN { trace($target); }", "$target needs a process"),
         ("BEGIN { trace($1); }", "$1 has no value"),
         ("#include <x.h>", "no C preprocessor"),

@@ -69,6 +69,15 @@ def test_counts_are_exact_among_threads_and_across_printa(sonde, program):
     assert list(map(int, lines[-3:])) == [240000, 240000, 8 * 30000 * 30001 // 2]
 
 
+def test_an_element_never_shows_the_value_of_another(sonde, program):
+    script = f"""syscall::getppid:entry {MINE} {{
+            calls[1]++; calls[2] += 3; level[1]++; level[1]--;
+            marks[1] = 1; marks[2] = 2; wrong += marks[1] != 1 || marks[2] != 2;
+        }}
+        END {{ printf("%d %d %d %d", calls[1], calls[2], level[1], wrong); }}"""
+    assert trace(sonde, script, program, "syscalls", 100000, 4) == "400000 1200000 0 0"
+
+
 def test_a_failed_call_and_a_name_on_an_untouched_page(sonde, program):
     script = f"""syscall::openat:entry {MINE} {{ self->name = arg1; early = copyinstr(arg1); }}
         syscall::openat:return /self->name && errno == ENOENT/
@@ -87,6 +96,12 @@ def test_traced_text_cannot_steer_a_terminal(sonde):
     script = f'syscall::write:entry {MINE} {{ printf("\\033[1m%s", copyinstr(arg1, arg2)); }}'
     text = trace(sonde, script, "sh", "-c", r"printf 'a\033[2J\n' >/dev/null")
     assert text == "\033[1ma\\x1b[2J\n"
+
+
+def test_a_name_cannot_forge_a_row(sonde):
+    script = f"syscall::exit_group:entry {MINE} {{ @[execname] = count(); }}"
+    text = trace(sonde, script, "sh", "-c", r"printf 'a 9\nb' >/proc/self/comm")
+    assert text.split() == ["a", "9\\x0ab", "1"]
 
 
 def test_calls_of_a_function_are_exact_among_threads(sonde, program):
@@ -121,7 +136,8 @@ def test_what_is_unsafe_is_refused_by_name_and_left_out_of_a_pattern(sonde, prog
     for description, cause in [
         ("a.out:with_data:return", "it keeps data among its instructions"),
         ("a.out:locked:entry", "cannot probe its first instruction"),
-        ("libc:strlen:entry", "IFUNC"),
+        ("a.out:vector_loop:entry", "cannot probe its first instruction"),
+        ("libc:gettimeofday:entry", "vDSO"),
         ("a.out:twize:entry", "the nearest are pid"),
     ]:
         result = sonde("trace", "-n", f"pid$target:{description}", "--", program, status=125)
@@ -130,6 +146,45 @@ def test_what_is_unsafe_is_refused_by_name_and_left_out_of_a_pattern(sonde, prog
     result = sonde("trace", "-qn", script, "--", program, "exits", 3)
     assert "left out" in result.stderr
     assert table(result.stdout)["call_all"] == 6
+
+
+@pytest.mark.parametrize("without", ["", "-AVX512VL", "-AVX512VL,-AVX2,-AVX_Fast_Unaligned_Load"])
+def test_an_ifunc_fires_in_the_version_that_the_process_chose(sonde, program, without):
+    script = """pid$target::use_strings: { self->is_inside = probename == "entry"; }
+        pid$target:libc:strlen:entry, pid$target:libc:strcmp:entry /self->is_inside/
+        { @[probefunc] = sum(copyinstr(arg0) == "seventeen letters"); }
+        pid$target:libc:memcpy:entry /self->is_inside/ { @[probefunc] = sum(arg2); }
+        pid$target:libc:strlen:return /self->is_inside/ { @["length"] = sum(arg1); }"""
+    tuned = ["env", f"GLIBC_TUNABLES=glibc.cpu.hwcaps={without}"]
+    result = sonde("trace", "-qn", script, "--", program, "strings", 10, prefix=tuned)
+    assert table(result.stdout) == {"strlen": 10, "strcmp": 10, "memcpy": 180, "length": 170}
+
+
+def test_the_caller_and_the_registers(sonde, program):
+    script = """pid$target::eight: { @[ucaller, probename] = count(); }
+        pid$target::eight:entry { printf("%d %d ", uregs[R_RSI], uregs[R_R9]); }
+        END { printa("%A:%s:%@d ", @); }"""
+    assert trace(sonde, script, program, "exits", 2).split() == [
+        *["2", "6", "2", "6", "traced`call_all:entry:2", "traced`call_all:return:2"]
+    ]
+
+
+def test_a_copy_can_be_cut_short_and_lasts_for_the_firing(sonde):
+    script = f"""syscall::write:entry {MINE} {{ this->text = (char *)copyin(arg1, arg2); }}
+        syscall::write:entry {MINE}
+        {{ this->text[5] = 0; printf("%s %s|", strjoin(execname, ":"), stringof(this->text)); }}
+        syscall::write:entry {MINE} {{ this->text[3000] = 0; }}
+        syscall::write:entry {MINE} {{ curthread->comm[0] = 0; }}"""
+    result = sonde("trace", "-qn", script, "--", "sh", "-c", "echo hello world >/dev/null")
+    assert result.stdout == "sh: hello|"
+    assert result.stderr.count("invalid address") == 2
+
+
+def test_progeny_are_the_children_of_children_too(sonde, program):
+    script = "syscall::getppid:entry /progenyof($target) && arg0 == 6/ { @[execname] = count(); }"
+    shell = f"{program} syscalls 7; sh -c '{program} syscalls 7; true'; true"
+    assert table(trace(sonde, script, "sh", "-c", shell))["traced"] == 2
+    assert trace(sonde, "BEGIN { trace(progenyof($target)); exit(0); }", "true") == "0"
 
 
 def test_a_library_that_is_loaded_later_goes_by_its_path(sonde, compiled):
@@ -374,5 +429,9 @@ def test_listing(sonde, program):
     assert [row.split()[-2:] for row in rows.stdout.splitlines()] == [
         *[["FUNCTION", "NAME"], ["twice", "entry"], ["twice", "return"], ["read", "entry"]]
     ]
+    for options in (["-f", "read"], ["-f", "syscall::read"]):
+        assert sonde("trace", "-l", *options).stdout.split()[8::4] == ["entry", "return"]
+    assert "on-cpu" in sonde("trace", "-lP", "sched").stdout
+    assert "twice" in sonde("trace", "-lm", "pid$target:a.out", "--", program).stdout
     everything = sonde("trace", "-l").stdout
     assert all(name in everything for name in ("BEGIN", "on-cpu", "sched_switch", "openat"))

@@ -74,7 +74,7 @@ static void load_debug_info(struct symbols *symbols)
 {
     symbols->has_sought_debug_info = true;
     const struct image *debug = symbols->debug_file ?: symbols->image;
-    if (!image_has_dwarf(debug))
+    if (symbols->search->skips_dwarf || !image_has_dwarf(debug))
         return;
     symbols->shared_file = debug_file_find_shared(debug, symbols->image->root_fd, symbols->search);
     symbols->debug_info =

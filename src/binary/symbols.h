@@ -34,6 +34,7 @@ struct debug_search {
     const char *const *directories; // searched before the usual places
     size_t directory_count;
     bool use_debuginfod;
+    bool skips_dwarf; // for the real functions alone, which symbol tables name much sooner
     VECTOR(struct known_file) known_files; // more places to look
 };
 

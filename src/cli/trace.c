@@ -10,7 +10,8 @@
 #include "collect/probe/tracer.h"
 
 struct settings {
-    struct words texts, files, options;
+    struct words texts[PART_COUNT]; // by the last part of their descriptions
+    struct words files, options;
     const char *command, *pid, *output_path, *save_path;
     bool lists, is_quiet, allows_no_match, indents_flow;
 };
@@ -99,16 +100,19 @@ static struct error *set_options(const struct settings *settings, struct script_
 
 static struct error *read_scripts(const struct settings *settings, struct compiler *compiler)
 {
-    bool has_script = settings->files.count || settings->texts.count;
+    bool has_script = settings->files.count;
+    for (int part = 0; part < PART_COUNT; part++)
+        has_script |= settings->texts[part].count > 0;
     if (!has_script && !settings->lists)
         return error_create("give a script with -n or -s; see `sonde trace --help`");
     TRY(set_options(settings, &compiler->script.options));
     FOR_EACH (path, &settings->files)
         TRY(compiler_add_file(compiler, *path));
-    FOR_EACH (text, &settings->texts)
-        TRY(compiler_add_text(compiler, *text));
+    for (int part = 0; part < PART_COUNT; part++)
+        FOR_EACH (text, &settings->texts[part])
+            TRY(compiler_add_text(compiler, *text, part));
     if (!has_script)
-        TRY(compiler_add_text(compiler, "*:::"));
+        TRY(compiler_add_text(compiler, "*:::", PART_NAME));
     TRY(set_options(settings, &compiler->script.options));
     return compiler_match(compiler);
 }
@@ -182,7 +186,14 @@ static struct error *trace(struct invocation *invocation)
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct command_option script_options[] = {
-    {"probes", 'n', "TEXT", OPTION_LIST, FIELD(texts), "a script, or just a probe description"},
+    {"probes", 'n', "TEXT", OPTION_LIST, FIELD(texts[PART_NAME]),
+     "a script, or just a probe description"},
+    {"function", 'f', "TEXT", OPTION_LIST, FIELD(texts[PART_FUNCTION]),
+     "as -n, but a description ends with its function"},
+    {"module", 'm', "TEXT", OPTION_LIST, FIELD(texts[PART_MODULE]),
+     "as -n, but it ends with its module"},
+    {"provider", 'P', "TEXT", OPTION_LIST, FIELD(texts[PART_PROVIDER]),
+     "as -n, but it is only a provider"},
     {"script", 's', "FILE", OPTION_LIST, FIELD(files), "a file with a script"},
     {"option", 'x', "NAME[=VALUE]", OPTION_LIST, FIELD(options),
      "set a D option, such as bufsize=16m, strsize=1k or aggsortkey"},

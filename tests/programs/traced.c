@@ -47,6 +47,8 @@ __asm__(
     "FUNCTION by_memory\n jmp *(%rsi, %rdx, 8)\n END by_memory\n"
     "FUNCTION looping\n dec %rdi\n jg looping\n ret\n END looping\n"
     "FUNCTION with_data\n mov 1f(%rip), %eax\n ret\n1: .long 0xc3c3c3c3\n END with_data\n"
+    "FUNCTION vector_loop\n vpxor %xmm0, %xmm0, %xmm0\n1: dec %rdi\n jg 1b\n ret\n END "
+    "vector_loop\n"
     "FUNCTION locked\n lock incl (%rdi)\n ret\n END locked\n");
 long by_jump(long), by_branch(long), by_register(long), looping(long), with_data(void);
 long by_memory(long, long (**)(long), long);
@@ -77,6 +79,17 @@ KEPT void deep(int depth)
     sink += room[0];
 }
 
+// Through pointers, so that the compiler leaves the calls to the C library.
+KEPT void use_strings(void)
+{
+    static size_t (*volatile measure)(const char *) = strlen;
+    static int (*volatile compare)(const char *, const char *) = strcmp;
+    static void *(*volatile copy)(void *, const void *, size_t) = memcpy;
+    char text[32];
+    copy(text, "seventeen letters", 18);
+    sink += (long)measure(text) + compare(text, "other");
+}
+
 static void *work(void *mode)
 {
     for (long i = 0; i < count; i++) {
@@ -84,6 +97,8 @@ static void *work(void *mode)
             sink += twice(i);
         else if (strcmp(mode, "exits") == 0)
             call_all(i);
+        else if (strcmp(mode, "strings") == 0)
+            use_strings();
         else if (strcmp(mode, "stacks") == 0)
             deep(100);
         else

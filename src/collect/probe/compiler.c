@@ -46,9 +46,11 @@ void compiler_deinit(struct compiler *compiler)
     arena_deinit(&compiler->arena);
 }
 
-struct error *compiler_add_text(struct compiler *compiler, const char *text)
+struct error *compiler_add_text(struct compiler *compiler, const char *text, enum probe_part last)
 {
-    return parse_script(&compiler->script, KEEP(&compiler->arena, (struct source){"-n", text}));
+    static const char *const options[] = {"-P", "-m", "-f", "-n"};
+    struct source source = {options[last], text, .omitted_parts = PART_NAME - last};
+    return parse_script(&compiler->script, KEEP(&compiler->arena, source));
 }
 
 struct error *compiler_add_file(struct compiler *compiler, const char *path)

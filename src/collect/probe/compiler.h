@@ -22,8 +22,9 @@ void compiler_init(struct compiler *compiler, char *const *arguments, size_t arg
                    pid_t target, const char *command);
 void compiler_deinit(struct compiler *compiler);
 
-// In this order; the first two any number of times.
-MUST_USE struct error *compiler_add_text(struct compiler *compiler, const char *text);
+// In this order; the first two any number of times. The text's descriptions end with `last`.
+MUST_USE struct error *compiler_add_text(struct compiler *compiler, const char *text,
+                                         enum probe_part last);
 MUST_USE struct error *compiler_add_file(struct compiler *compiler, const char *path);
 // Fills the catalogue with the script's probes.
 MUST_USE struct error *compiler_match(struct compiler *compiler);

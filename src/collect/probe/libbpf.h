@@ -23,15 +23,9 @@
     X(btf__add_func_proto)                                                                         \
     X(btf__add_int)                                                                                \
     X(btf__fd)                                                                                     \
-    X(btf__find_by_name_kind)                                                                      \
     X(btf__free)                                                                                   \
     X(btf__load_into_kernel)                                                                       \
-    X(btf__name_by_offset)                                                                         \
     X(btf__new_empty)                                                                              \
-    X(btf__parse_raw)                                                                              \
-    X(btf__resolve_size)                                                                           \
-    X(btf__type_by_id)                                                                             \
-    X(btf__type_cnt)                                                                               \
     X(libbpf_num_possible_cpus)                                                                    \
     X(libbpf_set_print)
 

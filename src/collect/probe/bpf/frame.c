@@ -101,3 +101,18 @@ void generate_look_up(struct generator *generator, int map_fd, int base, int off
     emit_address(generator->code, R2, base, offset);
     emit_call(generator->code, BPF_FUNC_map_lookup_elem);
 }
+
+void generate_look_up_or_add(struct generator *generator, int map_fd, uint32_t key)
+{
+    struct assembler *code = generator->code;
+    label found = new_label(code);
+    generate_look_up(generator, map_fd, FRAME, key);
+    emit_jump_if_number(code, R0, BPF_JNE, 0, found);
+    emit_map(code, R1, map_fd);
+    emit_address(code, R2, FRAME, key);
+    emit_map_value(code, R3, generator->maps->shared_fd, generator->maps->zeros_offset);
+    emit_number(code, R4, BPF_NOEXIST);
+    emit_call(code, BPF_FUNC_map_update_elem);
+    generate_look_up(generator, map_fd, FRAME, key);
+    put_label(code, found);
+}

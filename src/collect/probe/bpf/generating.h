@@ -40,6 +40,11 @@ struct site_table {
     uint32_t row_size, clauses_offset, facts_offset, part_offsets[PART_COUNT];
 };
 
+// Where copyin() puts its bytes in the frame.
+struct copy {
+    uint32_t offset, size;
+};
+
 struct generator {
     const struct program *program;
     struct maps *maps;
@@ -53,6 +58,8 @@ struct generator {
     uint32_t record; // its place in the frame
     label on_fault;
     uint32_t top, floor; // of the frame; what copyin() has copied lies below `floor`
+    VECTOR(struct copy) copies;
+    bool keeps_copies; // for the later clauses, since a this-> variable may point into them
 };
 
 // frame.c
@@ -74,6 +81,8 @@ void generate_return(struct generator *generator);
 void generate_loss(struct generator *generator, enum loss loss);
 // R0 becomes the value of the key at that place, or 0.
 void generate_look_up(struct generator *generator, int map_fd, int base, int offset);
+// Likewise for a key in the frame, which gets zeros if it is new and there is room.
+void generate_look_up_or_add(struct generator *generator, int map_fd, uint32_t key);
 
 // site_table.c
 void site_table_init(struct generator *generator);
@@ -119,6 +128,9 @@ void generate_character(struct generator *generator, const struct node *characte
 void generate_kernel_load(struct generator *generator, const struct node *node);
 void generate_string_read(struct generator *generator, const struct node *node, uint32_t offset);
 void generate_copy_in(struct generator *generator, const struct node *node);
+// `target` loads a character. Anywhere but in what copyin() has copied, that is a bad address.
+void generate_store_in_copy(struct generator *generator, const struct node *target,
+                            const struct node *value);
 // Makes the verifier forget that R0 is a pointer.
 void generate_plain_number(struct generator *generator);
 

@@ -11,6 +11,7 @@ static void generator_deinit(struct generator *generator)
         free(*function);
     }
     vector_deinit(&generator->functions);
+    vector_deinit(&generator->copies);
 }
 
 static void needs_deinit(struct needs *needs)
@@ -96,6 +97,7 @@ static void generate_routine(struct generator *generator, const struct routine *
     const struct program *on_error = &generator->maps->plan->on_error;
     uint32_t top = generator->floor = generator->top;
     generator->routine = routine;
+    generator->keeps_copies = false;
     generator->on_fault = new_label(code);
     code->place = routine->body->place;
     if (routine->predicate)
@@ -109,7 +111,9 @@ static void generate_routine(struct generator *generator, const struct routine *
     enum firing firing = generator->program->hook->firing;
     if (routine->exits && firing != FIRES_AT_BEGIN && firing != FIRES_AT_END)
         leave_if_exited(generator);
-    generator->top = generator->floor = top;
+    generator->top = generator->floor = generator->keeps_copies ? generator->floor : top;
+    while (generator->copies.count && vector_last(&generator->copies)->offset >= generator->top)
+        generator->copies.count--;
     if (label_is_used(code, generator->on_fault)) {
         emit_jump(code, done);
         put_label(code, generator->on_fault);

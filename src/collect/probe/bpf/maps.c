@@ -92,7 +92,7 @@ int maps_constant(struct maps *maps, struct bytes value)
 
 static struct error *create_shared(struct maps *maps)
 {
-    uint32_t zeros = 0;
+    uint32_t zeros = sizeof(uint64_t);
     FOR_EACH (update, &maps->plan->updates)
         zeros = MAX(zeros, update_value_size(*update));
     maps->zeros_offset = sizeof(struct control) + maps->plan->globals_size;

@@ -92,6 +92,7 @@ void generate_copy_in(struct generator *generator, const struct node *node)
     uint32_t capacity = is_known ? size->number : COPY_CAPACITY;
     uint32_t room = round_to_words(capacity + 1), offset = frame_take(generator, room);
     generator->floor = generator->top;
+    vector_push(&generator->copies, {offset, capacity});
     generator->needs->reads_process = true;
     generate_extent(generator, node);
     generate_fault_unless(generator, KEPT, BPF_JLE, capacity, FAULT_SCRATCH, node->place);
@@ -101,4 +102,32 @@ void generate_copy_in(struct generator *generator, const struct node *node)
     check_read(generator, node);
     emit_address(generator->code, R0, FRAME, offset);
     generate_plain_number(generator);
+}
+
+void generate_store_in_copy(struct generator *generator, const struct node *target,
+                            const struct node *value)
+{
+    struct assembler *code = generator->code;
+    label done = new_label(code);
+    uint32_t character = generate_temporary(generator, value);
+    generator->needs->scratch = true;
+    generate_integer(generator, target->parts[0]);
+    emit_store(code, 8, FRAME, FRAME_READ_ADDRESS, R0);
+    emit_move(code, R2, R0);
+    emit_move(code, R0, FRAME);
+    generate_plain_number(generator);
+    emit_operation(code, BPF_SUB, R2, R0);
+    frame_pop(generator, R0, character);
+    FOR_EACH (copy, &generator->copies) {
+        label elsewhere = new_label(code);
+        emit_address(code, R1, R2, -(int32_t)copy->offset);
+        emit_jump_if_number(code, R1, BPF_JGT, copy->size, elsewhere);
+        emit_operation(code, BPF_ADD, R1, FRAME);
+        emit_store(code, 1, R1, copy->offset, R0);
+        emit_jump(code, done);
+        put_label(code, elsewhere);
+    }
+    emit_number(code, R1, 0);
+    generate_fault_unless(generator, R1, BPF_JNE, 0, FAULT_ADDRESS, target->place);
+    put_label(code, done);
 }

@@ -103,7 +103,6 @@ static void find_entry(struct generator *generator, const struct action *update,
 {
     struct assembler *code = generator->code;
     int map_fd = maps_pool_of_update(generator->maps, update);
-    label found = new_label(code);
     // The `struct key_header` is stored in one piece, which is how the hash will read it.
     if (update->epoch)
         generate_integer(generator, update->epoch);
@@ -118,15 +117,7 @@ static void find_entry(struct generator *generator, const struct action *update,
     emit_store(code, 8, FRAME, key, R0);
     if (update->has_row)
         emit_store(code, 8, FRAME, key + sizeof(struct key_header), ROW);
-    generate_look_up(generator, map_fd, FRAME, key);
-    emit_jump_if_number(code, R0, BPF_JNE, 0, found);
-    emit_map(code, R1, map_fd);
-    emit_address(code, R2, FRAME, key);
-    emit_map_value(code, R3, generator->maps->shared_fd, generator->maps->zeros_offset);
-    emit_number(code, R4, BPF_NOEXIST);
-    emit_call(code, BPF_FUNC_map_update_elem);
-    generate_look_up(generator, map_fd, FRAME, key);
-    put_label(code, found);
+    generate_look_up_or_add(generator, map_fd, key);
 }
 
 static void find_in_record(struct generator *generator, const struct action *update)

@@ -105,16 +105,23 @@ void generate_variable(struct generator *generator, const struct node *node, uin
     }
 }
 
+// An element that is there is changed in place. Were it replaced, the kernel would give its memory
+// to another key at once, and another CPU might still be reading it.
 static void store_element(struct generator *generator, const struct node *element, uint32_t value)
 {
     struct assembler *code = generator->code;
-    label is_zero = new_label(code), done = new_label(code);
+    label is_zero = new_label(code), is_new = new_label(code), done = new_label(code);
     uint32_t key;
     int map_fd = generate_key(generator, element, &key);
-    emit_map(code, R1, map_fd);
-    emit_address(code, R2, FRAME, key);
     emit_load(code, 8, R0, FRAME, value);
     emit_jump_if_number(code, R0, BPF_JEQ, 0, is_zero);
+    generate_look_up(generator, map_fd, FRAME, key);
+    emit_jump_if_number(code, R0, BPF_JEQ, 0, is_new);
+    generate_copy(generator, R0, 0, FRAME, value, room_of(element->variable));
+    emit_jump(code, done);
+    put_label(code, is_new);
+    emit_map(code, R1, map_fd);
+    emit_address(code, R2, FRAME, key);
     emit_address(code, R3, FRAME, value);
     emit_number(code, R4, BPF_ANY);
     emit_call(code, BPF_FUNC_map_update_elem);
@@ -122,6 +129,8 @@ static void store_element(struct generator *generator, const struct node *elemen
     generate_loss(generator, LOSS_VARIABLE);
     emit_jump(code, done);
     put_label(code, is_zero);
+    emit_map(code, R1, map_fd);
+    emit_address(code, R2, FRAME, key);
     emit_call(code, BPF_FUNC_map_delete_elem);
     put_label(code, done);
 }
@@ -150,6 +159,8 @@ void generate_assignment(struct generator *generator, const struct node *node, u
     const struct node *target = node->parts[0];
     if (target->kind == NODE_CHARACTER)
         return generate_character(generator, target, node->parts[1]);
+    if (target->kind == NODE_LOAD)
+        return generate_store_in_copy(generator, target, node->parts[1]);
     const struct variable *variable = target->variable;
     uint32_t size = room_of(variable), value = frame_take(generator, size);
     generate_into(generator, node->parts[1], value, size);
@@ -157,6 +168,7 @@ void generate_assignment(struct generator *generator, const struct node *node, u
         store_element(generator, target, value);
     } else if (is_in_frame(generator, target)) {
         generate_copy(generator, FRAME, variable->offset, FRAME, value, size);
+        generator->keeps_copies |= variable->scope == SCOPE_FIRING && variable->type.target;
     } else if (variable->scope == SCOPE_THREAD) {
         store_in_thread(generator, variable, value);
     } else {
@@ -168,11 +180,27 @@ void generate_assignment(struct generator *generator, const struct node *node, u
     frame_release(generator, value);
 }
 
+// An element stays when it reaches zero, as another CPU may be about to add to it.
 void generate_increase(struct generator *generator, const struct node *node)
 {
-    generate_integer(generator, node->parts[1]);
-    generate_global_address(generator, R1, node->parts[0]->variable);
-    emit_move(generator->code, R2, R0);
-    emit_atomic(generator->code, BPF_ADD | BPF_FETCH, R1, 0, R2);
-    emit_operation(generator->code, BPF_ADD, R0, R2);
+    struct assembler *code = generator->code;
+    const struct node *target = node->parts[0];
+    label has_room = new_label(code), done = new_label(code);
+    uint32_t key, amount = generate_temporary(generator, node->parts[1]);
+    if (target->count) {
+        int map_fd = generate_key(generator, target, &key);
+        generate_look_up_or_add(generator, map_fd, key);
+        emit_jump_if_number(code, R0, BPF_JNE, 0, has_room);
+        generate_loss(generator, LOSS_VARIABLE);
+        emit_number(code, R2, 0);
+        emit_jump(code, done);
+    } else {
+        generate_global_address(generator, R0, target->variable);
+    }
+    put_label(code, has_room);
+    emit_load(code, 8, R2, FRAME, amount);
+    emit_atomic(code, BPF_ADD | BPF_FETCH, R0, 0, R2);
+    put_label(code, done);
+    frame_pop(generator, R0, amount);
+    emit_operation(code, BPF_ADD, R0, R2);
 }

@@ -12,7 +12,7 @@ struct error *consumer_init(struct consumer *consumer, struct maps *maps, struct
     *consumer = (struct consumer){maps, output};
     TRY(record_ring_init(&consumer->records, maps->records));
     TRY(record_ring_init(&consumer->spare_records, maps->spare_records));
-    TRY(stacks_create(maps->plan, options.target, &consumer->stacks));
+    TRY(stacks_create(maps->plan, options.target, options.save_path, &consumer->stacks));
     if (options.save_path)
         TRY(saving_create(options.save_path, options.title, maps->plan, consumer->stacks,
                           &consumer->saving));

@@ -129,12 +129,13 @@ void print_formatted(const struct printer *printer, struct format format,
     }
 }
 
-static void print_in_column(const struct printer *printer, struct value value, int string_width)
+static void print_in_column(const struct printer *printer, struct value value, char letter,
+                            int string_width)
 {
     static const uint8_t widths[] = {[1] = 3, [2] = 5, [4] = 8, [8] = 16};
     if (type_is_stack(value.type))
         return print_stack(printer, value, FORMAT_ABSENT);
-    struct conversion conversion = {.letter = 's', .flags = "-", .width = string_width};
+    struct conversion conversion = {.letter = letter, .flags = "-", .width = string_width};
     if (!value.text)
         conversion = (struct conversion){.letter = 'd', .width = widths[value.type.size]};
     conversion.precision = FORMAT_ABSENT;
@@ -145,13 +146,14 @@ static void print_in_column(const struct printer *printer, struct value value, i
 void print_traced(const struct printer *printer, struct value value)
 {
     if (!printer->options->quiet || type_is_stack(value.type))
-        return print_in_column(printer, value, TRACED_STRING_WIDTH);
+        return print_in_column(printer, value, 's', TRACED_STRING_WIDTH);
     print_conversion(
         printer, (struct conversion){.letter = value.text ? 's' : 'd', .precision = FORMAT_ABSENT},
         value);
 }
 
+// A newline in a name must not pass for another row of the table.
 void print_key(const struct printer *printer, struct value value)
 {
-    print_in_column(printer, value, KEY_STRING_WIDTH);
+    print_in_column(printer, value, 'S', KEY_STRING_WIDTH);
 }

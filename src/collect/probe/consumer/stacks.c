@@ -25,6 +25,7 @@ struct kernel_function {
 
 struct stacks {
     struct profile *profile;
+    struct debug_search search;
     struct machine machine;
     struct task_events events;
     VECTOR(struct frame_facts) frames; // by ID
@@ -60,14 +61,16 @@ static struct error *follow_processes(struct stacks *stacks, const struct plan *
     return NULL;
 }
 
-struct error *stacks_create(const struct plan *plan, pid_t target, struct stacks **result)
+struct error *stacks_create(const struct plan *plan, pid_t target, bool is_saved,
+                            struct stacks **result)
 {
     struct stacks *stacks = *result = NEW(struct stacks);
     FOR_EACH (routine, &plan->routines) {
         if (has_named_values(*routine)) {
             stacks->profile = profile_create();
+            stacks->search.skips_dwarf = !is_saved;
             TRY(machine_init(&stacks->machine, stacks->profile,
-                             (struct machine_options){.is_live = true}));
+                             (struct machine_options){.is_live = true, &stacks->search}));
             return follow_processes(stacks, plan, target);
         }
     }

@@ -14,8 +14,10 @@ struct user_moment {
 
 struct stacks;
 
-// Processes are followed only if the plan needs that. `target` may be 0.
-MUST_USE struct error *stacks_create(const struct plan *plan, pid_t target, struct stacks **stacks);
+// Processes are followed only if the plan needs that. `target` may be 0. Only stacks that are
+// saved get lines and inlined calls.
+MUST_USE struct error *stacks_create(const struct plan *plan, pid_t target, bool is_saved,
+                                     struct stacks **stacks);
 void stacks_destroy(struct stacks *stacks);
 // The stacks' IDs are this profile's. Use it under its lock.
 struct profile *stacks_profile(struct stacks *stacks);

@@ -119,6 +119,17 @@ static void check_printf(struct checker *checker, const struct syntax *call, str
         checker_fail(checker, "printf() has more arguments than its format has conversions");
 }
 
+// A key that is printed as a symbol becomes one, where it is added, while its process is there.
+static void check_key(struct checker *checker, const struct action *action, size_t key, char letter)
+{
+    for (size_t i = 0; i < action->aggregation_count; i++) {
+        struct type *type = &action->aggregations[i]->keys[key];
+        if (type->kind == TYPE_INTEGER && (letter == 'a' || letter == 'A'))
+            *type = (struct type){letter == 'a' ? TYPE_KERNEL_SYMBOL : TYPE_USER_SYMBOL, 8};
+        check_conversion(checker, letter, *type);
+    }
+}
+
 static void check_printa_format(struct checker *checker, const struct action *action)
 {
     const struct aggregation *first = action->aggregations[0];
@@ -133,7 +144,7 @@ static void check_printa_format(struct checker *checker, const struct action *ac
             checker_fail(checker, "%s has no key for %%%c; its value is printed by %%@d",
                          first->name, conversion->letter);
         else if (conversion->letter)
-            check_conversion(checker, conversion->letter, first->keys[key++]);
+            check_key(checker, action, key++, conversion->letter);
     }
 }
 

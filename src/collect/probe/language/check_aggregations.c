@@ -179,6 +179,16 @@ static void choose_path(const struct checker *checker, struct action *update,
     update->key_size = sizeof(struct key_header) + update->has_row * sizeof(uint64_t);
 }
 
+static struct node *check_key(struct checker *checker, const char *name, size_t index,
+                              const struct syntax *syntax)
+{
+    struct node *key = as_printable(checker, check_expression(checker, syntax), "a key");
+    const struct aggregation *known = find_aggregation(checker, name);
+    enum type_kind kind = known && index < known->key_count ? known->keys[index].kind : TYPE_VOID;
+    bool is_symbol = kind == TYPE_KERNEL_SYMBOL || kind == TYPE_USER_SYMBOL;
+    return is_symbol && type_is_scalar(key->type) ? as_symbol(checker, key, kind) : key;
+}
+
 struct node *check_update(struct checker *checker, const struct syntax *assignment)
 {
     if (assignment->kind != SYNTAX_ASSIGNMENT || *assignment->text)
@@ -189,8 +199,7 @@ struct node *check_update(struct checker *checker, const struct syntax *assignme
         return NULL;
     AUTO_FREE struct nodes keys = {0};
     for (size_t i = 1; i < target->count; i++)
-        vector_push(&keys,
-                    as_printable(checker, check_expression(checker, target->parts[i]), "a key"));
+        vector_push(&keys, check_key(checker, name->text, i - 1, target->parts[i]));
     struct aggregation shape = {name->text, .place = name->place};
     struct action update = {ACTION_UPDATE, .aggregation_count = 1};
     check_function(checker, assignment->parts[1], &shape, &update);

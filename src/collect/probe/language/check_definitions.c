@@ -32,8 +32,34 @@ static void consider(const char *name, const char *candidate, const char **near)
         *near = candidate;
 }
 
+// What to do without a part of Solaris's D; NULL if the name is of none.
+static const char *find_substitute(const char *name)
+{
+    static const struct {
+        const char *names, *advice;
+    } lacks[] = {
+        {" speculation speculate commit discard ",
+         "keep the values in self-> and print them later"},
+        {" zonename zoneid ", "Linux has no zones"},
+        {" curcpu chip lgrp pset ", "`cpu` is the CPU's number"},
+        {" stackdepth ustackdepth ", "count entries and returns in self->"},
+        {" id epid ", "a probe goes by probeprov, probemod, probefunc and probename"},
+        {" mod umod uaddr ", "func() and ufunc() give the module and the function"},
+        {" jstack ", "use ustack()"},
+        {" alloca bcopy copyinto tracemem ", "read the bytes through copyin()"},
+    };
+    AUTO_FREE char *word = string_format(" %s ", name);
+    for (size_t i = 0; i < ARRAY_LENGTH(lacks); i++)
+        if (strstr(lacks[i].names, word))
+            return lacks[i].advice;
+    return NULL;
+}
+
 struct node *fail_unknown(struct checker *checker, const char *name, bool is_function)
 {
+    if (find_substitute(name))
+        return checker_fail(checker, "sonde's D has no %s%s; %s", name, is_function ? "()" : "",
+                            find_substitute(name));
     const char *near = NULL, *bare = strchr(name, '>') ? strchr(name, '>') + 1 : name;
     FOR_EACH (definition, &checker->library)
         if (definition->is_function == is_function && bare == name)

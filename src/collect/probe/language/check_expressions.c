@@ -58,8 +58,9 @@ static struct node *check_typed_argument(struct checker *checker, const char *wh
 static struct node *check_index(struct checker *checker, const struct syntax *syntax)
 {
     const struct syntax *base = syntax->parts[0];
-    if (is_named(base, "fds"))
-        return expand_named(checker, "__fds", check_parts(checker, syntax, 1), syntax->count - 1);
+    if (is_named(base, "fds") || is_named(base, "uregs"))
+        return expand_named(checker, keep_format(checker->arena, "__%s", base->text),
+                            check_parts(checker, syntax, 1), syntax->count - 1);
     struct node *index = check_expression(checker, syntax->parts[1]);
     if (is_named(base, "args")) {
         int64_t number = as_constant(checker, index, "the index of args[]");

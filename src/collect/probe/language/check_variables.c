@@ -192,11 +192,15 @@ static struct node *assign(struct checker *checker, struct node *target, struct 
 {
     bool is_character = target->kind == NODE_CHARACTER && target->parts[0]->kind == NODE_VARIABLE &&
                         target->parts[0]->variable->scope == SCOPE_BOUND;
-    if (target->kind != NODE_VARIABLE && !is_character)
-        return checker_fail(checker, "only a script's own variables can be changed");
-    const char *role = is_character ? "a character"
-                                    : keep_format(checker->arena, "what is assigned to %s",
-                                                  target->variable->name);
+    bool is_copied =
+        target->kind == NODE_LOAD && target->type.kind == TYPE_INTEGER && target->type.size == 1;
+    if (target->kind != NODE_VARIABLE && !is_character && !is_copied)
+        return checker_fail(checker, "only a script's own variables can be changed, and the "
+                                     "characters that copyin() has copied");
+    const char *role =
+        target->kind != NODE_VARIABLE
+            ? "a character"
+            : keep_format(checker->arena, "what is assigned to %s", target->variable->name);
     return NODE(checker, NODE_ASSIGNMENT, target->type, target,
                 as_type(checker, value, target->type, role));
 }
@@ -204,7 +208,7 @@ static struct node *assign(struct checker *checker, struct node *target, struct 
 static bool is_shared_counter(const struct node *target)
 {
     return target->kind == NODE_VARIABLE && target->variable->scope == SCOPE_GLOBAL &&
-           !target->count && target->type.kind == TYPE_INTEGER && target->type.size == 8;
+           target->type.kind == TYPE_INTEGER && target->type.size == 8;
 }
 
 struct node *modify(struct checker *checker, struct node *target, const char *mark,

@@ -1,46 +1,102 @@
 #include "collect/probe/language/kernel_types.h"
 
-#include "collect/probe/libbpf.h"
+#include <bpf/btf.h>
+
 #include "collect/probe/storage.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
+static size_t description_size(const struct btf_type *type)
+{
+    static const struct {
+        uint8_t once, each;
+    } tails[BTF_KIND_ENUM64 + 1] = {
+        [BTF_KIND_INT] = {sizeof(uint32_t)},
+        [BTF_KIND_ARRAY] = {sizeof(struct btf_array)},
+        [BTF_KIND_STRUCT] = {0, sizeof(struct btf_member)},
+        [BTF_KIND_UNION] = {0, sizeof(struct btf_member)},
+        [BTF_KIND_ENUM] = {0, sizeof(struct btf_enum)},
+        [BTF_KIND_FUNC_PROTO] = {0, sizeof(struct btf_param)},
+        [BTF_KIND_VAR] = {sizeof(struct btf_var)},
+        [BTF_KIND_DATASEC] = {0, sizeof(struct btf_var_secinfo)},
+        [BTF_KIND_DECL_TAG] = {sizeof(struct btf_decl_tag)},
+        [BTF_KIND_ENUM64] = {0, sizeof(struct btf_enum64)},
+    };
+    return sizeof *type + tails[btf_kind(type)].once +
+           tails[btf_kind(type)].each * (size_t)btf_vlen(type);
+}
+
 struct error *kernel_types_load(struct kernel_types *types)
 {
-    TRY(libbpf_load());
-    types->btf = types->btf ?: libbpf.btf__parse_raw(KERNEL_BTF);
-    if (types->btf)
+    if (types->names)
         return NULL;
-    return error_advise(error_from_errno("cannot read the kernel's types from " KERNEL_BTF),
-                        "this needs a kernel built with CONFIG_DEBUG_INFO_BTF");
+    struct error *error = types->file.bytes.size ? NULL : file_load(KERNEL_BTF, &types->file);
+    if (error)
+        return error_advise(error, "this needs a kernel built with CONFIG_DEBUG_INFO_BTF");
+    const uint8_t *bytes = types->file.bytes.data;
+    const struct btf_header *header = (const void *)bytes;
+    if (types->file.bytes.size < sizeof *header || header->magic != BTF_MAGIC)
+        return error_create(KERNEL_BTF " does not hold the kernel's types");
+    types->offsets.count = 0;
+    vector_push(&types->offsets, 0);
+    for (size_t at = header->hdr_len + header->type_off, end = at + header->type_len; at < end;) {
+        const struct btf_type *type = (const void *)(bytes + at);
+        if (btf_kind(type) > BTF_KIND_ENUM64)
+            return error_create(KERNEL_BTF " has a kind of type that is newer than sonde");
+        vector_push(&types->offsets, at);
+        at += description_size(type);
+    }
+    types->names = (const char *)bytes + header->hdr_len + header->str_off;
+    return NULL;
 }
 
 void kernel_types_deinit(struct kernel_types *types)
 {
-    if (types->btf)
-        libbpf.btf__free(TAKE(types->btf));
+    file_contents_deinit(&types->file);
+    vector_deinit(&types->offsets);
     string_table_deinit(&types->sought);
     vector_deinit(&types->found);
+}
+
+static const struct btf_type *type_by_id(const struct kernel_types *types, uint32_t id)
+{
+    static const struct btf_type nothing;
+    return id ? (const void *)(types->file.bytes.data + types->offsets.items[id]) : &nothing;
+}
+
+static uint32_t search(const struct kernel_types *types, const char *name, unsigned kind)
+{
+    for (uint32_t id = 1; id < types->offsets.count; id++) {
+        const struct btf_type *type = type_by_id(types, id);
+        if (btf_kind(type) == kind && is_same(name, types->names + type->name_off))
+            return id;
+    }
+    return 0;
 }
 
 uint32_t kernel_types_find(struct kernel_types *types, const char *name, unsigned kind)
 {
     AUTO_FREE char *key = string_format("%u %s", kind, name);
     uint32_t index = string_table_intern(&types->sought, key, strlen(key));
-    if (index == types->found.count) {
-        int id = libbpf.btf__find_by_name_kind(types->btf, name, kind);
-        vector_push(&types->found, MAX(id, 0));
-    }
+    if (index == types->found.count)
+        vector_push(&types->found, search(types, name, kind));
     return types->found.items[index];
 }
 
 // Looks through typedefs and qualifiers.
 static const struct btf_type *resolve(const struct kernel_types *types, uint32_t *id)
 {
-    const struct btf_type *type = libbpf.btf__type_by_id(types->btf, *id);
+    const struct btf_type *type = type_by_id(types, *id);
     while (btf_is_mod(type) || btf_is_typedef(type))
-        type = libbpf.btf__type_by_id(types->btf, *id = type->type);
+        type = type_by_id(types, *id = type->type);
     return type;
+}
+
+static struct type array_type(const struct kernel_types *types, const struct btf_array *array)
+{
+    struct type element = kernel_type(types, array->type);
+    return (struct type){TYPE_ARRAY, array->nelems * element.size,
+                         .target = KEEP(types->arena, element)};
 }
 
 struct type kernel_type(const struct kernel_types *types, uint32_t id)
@@ -54,12 +110,10 @@ struct type kernel_type(const struct kernel_types *types, uint32_t id)
         return (struct type){TYPE_POINTER, 8,
                              .target = KEEP(types->arena, kernel_type(types, type->type))};
     if (btf_is_array(type))
-        return (struct type){TYPE_ARRAY, libbpf.btf__resolve_size(types->btf, id),
-                             .target =
-                                 KEEP(types->arena, kernel_type(types, btf_array(type)->type))};
+        return array_type(types, btf_array(type));
     if (btf_is_composite(type))
         return (struct type){TYPE_STRUCT, type->size, .kernel_id = id,
-                             .name = libbpf.btf__name_by_offset(types->btf, type->name_off)};
+                             .name = types->names + type->name_off};
     return VOID_TYPE;
 }
 
@@ -69,7 +123,7 @@ bool kernel_type_member(const struct kernel_types *types, uint32_t id, const cha
     const struct btf_type *type = resolve(types, &id);
     for (unsigned i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
         const struct btf_member *member = &btf_members(type)[i];
-        if (is_same(name, libbpf.btf__name_by_offset(types->btf, member->name_off)))
+        if (is_same(name, types->names + member->name_off))
             *found = (struct kernel_member){kernel_type(types, member->type), 0,
                                             btf_member_bitfield_size(type, i)};
         else if (member->name_off || !kernel_type_member(types, member->type, name, found))

@@ -1,13 +1,16 @@
-// The running kernel's types, from its BTF. That is megabytes, so it is read on first use.
+// The running kernel's types, from its BTF. libbpf would copy those megabytes, so they are read in
+// place, from the first use on.
 #pragma once
 
-#include "base/error.h"
+#include "base/file.h"
 #include "base/string_table.h"
 #include "collect/probe/language/types.h"
 
 struct kernel_types {
     struct arena *arena;
-    struct btf *btf;
+    struct file_contents file;
+    const char *names;
+    VECTOR(uint32_t) offsets;   // in the file, by ID
     struct string_table sought; // each look-up reads all of the types
     VECTOR(uint32_t) found;
 };

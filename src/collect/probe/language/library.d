@@ -39,6 +39,8 @@ arg0 = 0L; arg1 = 0L; arg2 = 0L; arg3 = 0L; arg4 = 0L;
 arg5 = 0L; arg6 = 0L; arg7 = 0L; arg8 = 0L; arg9 = 0L;
 errno = 0;
 curthread = (struct task_struct *)__helper(35);
+caller = __refuse("caller is known only at an fbt entry with kprobes; stack(2) shows it anywhere");
+ucaller = __refuse("ucaller is known only in pid probes; ustack(2) shows it anywhere");
 
 /* What hooks build on */
 
@@ -58,6 +60,15 @@ __error_of(result) = (int)(result >= 0 || result < -4095 ? 0 : -result >> 3 == 6
 __R15 = 0; __R14 = 8; __R13 = 16; __R12 = 24; __RBP = 32; __RBX = 40; __R11 = 48; __R10 = 56;
 __R9 = 64; __R8 = 72; __RAX = 80; __RCX = 88; __RDX = 96; __RSI = 104; __RDI = 112;
 __CALL_NUMBER = 120; __RIP = 128; __CS = 136; __FLAGS = 144; __RSP = 152;
+
+/* Indices of uregs[] */
+R_R15 = 0; R_R14 = 1; R_R13 = 2; R_R12 = 3; R_RBP = 4; R_RBX = 5; R_R11 = 6; R_R10 = 7; R_R9 = 8;
+R_R8 = 9; R_RAX = 10; R_RCX = 11; R_RDX = 12; R_RSI = 13; R_RDI = 14; R_RIP = 16; R_RFL = 18;
+R_RSP = 19; R_PC = R_RIP; R_SP = R_RSP; R_FP = R_RBP; R_PS = R_RFL; R_R0 = R_RAX; R_R1 = R_RDX;
+__uregs(index) = __if(__is_switching,
+    __refuse("this probe fires before its thread's registers are in place"),
+    __if(index < 0 || index > R_RSP, __refuse("uregs[] takes a register, such as R_RAX"),
+    __register(8 * index)));
 
 /* Whether the instruction at the site is about to take its way. The site's facts are its offset in
  * the function, the `test` of its `struct branch`, the function's size and the displacement. */
@@ -118,6 +129,10 @@ execname = __if(__is_switching, stringof(curthread->comm), __thread_name());
 cwd = __path(curthread->fs->pwd.dentry, curthread->fs->pwd.mnt);
 curpsinfo = (psinfo_t *)curthread;
 curlwpsinfo = (lwpsinfo_t *)curthread;
+
+progenyof(ancestor; task = curthread) = (
+    __while(__pid_of(task) != ancestor && task != task->real_parent && (task = task->real_parent)),
+    __pid_of(task) == ancestor);
 
 /* The idle threads all have the number 0. */
 __thread_key = __or_idle(__if(__is_switching, curthread->pid, (int)__helper(14)));
@@ -268,6 +283,10 @@ ntohll(x) = (uint64_t)ntohl(x) << 32 | ntohl((uint64_t)x >> 32);
 htons(x) = ntohs(x);
 htonl(x) = ntohl(x);
 htonll(x) = ntohll(x);
+AF_UNIX = 1; AF_INET = 2; AF_INET6 = 10;
+__dotted(text, byte) = strjoin(text, strjoin(".", lltostr(byte)));
+inet_ntoa(address; bytes = (uint8_t *)address) =
+    __dotted(__dotted(__dotted(lltostr(bytes[0]), bytes[1]), bytes[2]), bytes[3]);
 rand() = (int)(__helper(7) & 0x7fffffff);
 
 __power_bucket(value) = value > 0 ? 64 + __logarithm(value) :

@@ -21,6 +21,8 @@ static void parse_declaration(struct parser *parser)
     if (parser_is_at(parser, "{"))
         parser_fail(parser, "a script cannot define types; those of the kernel are known");
     do {
+        while (parser_accept(parser, "*"))
+            type.stars++;
         struct declaration declaration = {parser->token.place, .scope = scope, .type = type};
         declaration.name = parse_name(parser);
         AUTO_VECTOR(struct type_name) keys = {0};
@@ -31,6 +33,7 @@ static void parse_declaration(struct parser *parser)
         declaration.keys = KEEP_ITEMS(script->arena, &keys);
         declaration.key_count = keys.count;
         vector_push(&script->declarations, declaration);
+        type.stars = 0; // as in C, each name has its own
     } while (parser_accept(parser, ","));
     end_with(parser, ";");
 }
@@ -49,6 +52,8 @@ static void parse_inline(struct parser *parser)
     struct definition definition = {.type = parse_type_name(parser)};
     definition.place = parser->token.place;
     definition.name = parse_name(parser);
+    if (parser_is_at(parser, "["))
+        parser_fail(parser, "an inline cannot be an array; fill an associative array in BEGIN");
     parse_value(parser, definition, &parser->lexer.script->inlines);
 }
 
@@ -59,13 +64,15 @@ static struct description parse_description(struct parser *parser)
     if (parser->token.kind != TOKEN_DESCRIPTION)
         parser_miss(parser, "a probe description, such as syscall::read:entry");
     char *rest = keep_format(parser->lexer.script->arena, "%s", description.text);
-    for (int part = PART_NAME; part >= 0; part--) {
+    for (int part = PART_NAME - (int)description.place.source->omitted_parts; part >= 0; part--) {
         char *colon = strrchr(rest, ':');
         description.parts[part] = colon ? colon + 1 : rest;
         if (!colon)
             return description;
         *colon = '\0';
     }
+    if (description.place.source->omitted_parts)
+        parser_fail(parser, "this description has too many parts for its option; use -n");
     parser_fail(parser, "a probe description has at most four parts; for the `::` of a C++ name, "
                         "write `??`");
     return description;

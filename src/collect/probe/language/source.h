@@ -9,7 +9,8 @@ struct source {
     const char *name; // a file's path, or "-n"
     const char *text;
     bool is_file;
-    bool is_internal; // sonde's own, which may use names that start with two underscores
+    bool is_internal;       // sonde's own, which may use names that start with two underscores
+    unsigned omitted_parts; // at the right of its probe descriptions
 };
 
 struct place {

@@ -46,12 +46,69 @@ static bool can_be_probed(const ZydisDecodedInstruction *instruction)
            !(instruction->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED);
 }
 
-const char *check_entry(const struct module_file *file, const struct module_function *function)
+static bool writes_only_vectors(const struct decoded *decoded)
 {
-    struct decoded first;
-    return decode(file, function->address, &first) && can_be_probed(&first.instruction)
-               ? NULL
-               : "the kernel cannot probe its first instruction";
+    for (size_t i = 0; i < decoded->instruction.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+            (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+             operand->reg.value < ZYDIS_REGISTER_XMM0 || operand->reg.value > ZYDIS_REGISTER_ZMM31))
+            return false;
+    }
+    return decoded->instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+}
+
+const char *find_entry(const struct module_file *file, const struct module_function *function,
+                       const struct branches *branches, uint64_t *address)
+{
+    struct decoded decoded;
+    *address = function->address;
+    while (decode(file, *address, &decoded)) {
+        if (can_be_probed(&decoded.instruction))
+            return NULL;
+        *address += decoded.instruction.length;
+        if (!writes_only_vectors(&decoded) || *address >= branches->first_target)
+            break;
+    }
+    return "the kernel cannot probe its first instruction";
+}
+
+static uint64_t address_taken(const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *source = &decoded->operands[1];
+    if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_LEA &&
+        source->mem.base == ZYDIS_REGISTER_RIP)
+        return decoded->address + decoded->instruction.length + source->mem.disp.value;
+    return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
+                   source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+               ? source->imm.value.u
+               : 0;
+}
+
+void find_versions(const struct module_file *file, const struct module_function *chooser,
+                   struct module_functions *versions)
+{
+    size_t first = versions->count;
+    bool has_choice = false;
+    bool may_move = file->image->segments.count && !file->image->segments.items->address;
+    struct decoded decoded;
+    for (uint64_t at = chooser->address;
+         at < chooser->address + chooser->size && decode(file, at, &decoded);
+         at += decoded.instruction.length) {
+        struct range code;
+        uint64_t address = address_taken(&decoded);
+        bool is_number = decoded.instruction.mnemonic != ZYDIS_MNEMONIC_LEA && may_move;
+        if (is_number || !find_unwind_entry(file->image, address, &code) || code.start != address)
+            continue;
+        vector_push(versions, {chooser->symbol, chooser->name, address, code.end - address,
+                               chooser->is_global});
+        has_choice |= address != versions->items[first].address;
+    }
+    // One alone is a fallback for code that lies elsewhere, as in the vDSO.
+    if (!has_choice) {
+        versions->count = first;
+        vector_push(versions, *chooser);
+    }
 }
 
 static bool is_inside(const struct reading *reading, uint64_t address)
@@ -219,6 +276,10 @@ const char *find_branches(const struct module_file *file, const struct module_fu
     for (size_t i = 0; i < reading.piece_count && !obstacle; i++)
         obstacle = read_piece(&reading, reading.pieces[i]);
     obstacle = obstacle ?: check_targets(&reading);
+    branches->first_target = obstacle ? 0 : reading.pieces->end;
+    FOR_EACH (target, &reading.targets)
+        if (*target > function->address)
+            branches->first_target = MIN(branches->first_target, *target);
     vector_deinit(&reading.starts);
     vector_deinit(&reading.targets);
     return obstacle;

@@ -1,4 +1,4 @@
-// The instructions by which a function leaves or starts over, found by reading its code.
+// The instructions by which a function begins, leaves or starts over, found by reading its code.
 //
 // A probe on each of them takes the place of a return probe that swaps the return address, which
 // would break exceptions, longjmp and Go's moving stacks.
@@ -25,9 +25,19 @@ struct branch {
 struct branches {
     VECTOR_FIELDS(struct branch);
     uint64_t function_size;
+    uint64_t first_target; // of its own jumps; 0 if that is not known
 };
 
-// Both need zydis_load(). They return why that place cannot be probed safely, or NULL.
-const char *check_entry(const struct module_file *file, const struct module_function *function);
+// All of these need zydis_load().
+
+// Adds the functions that an IFUNC chooses from, under its name, or else the IFUNC itself. A
+// process calls only the one that it chose, so probes on all of them see just its calls.
+void find_versions(const struct module_file *file, const struct module_function *chooser,
+                   struct module_functions *versions);
+
+// These two return why that place cannot be probed safely, or NULL. The entry is the first
+// instruction or, where that only fills a vector register, the first one that can be probed.
+const char *find_entry(const struct module_file *file, const struct module_function *function,
+                       const struct branches *branches, uint64_t *address);
 const char *find_branches(const struct module_file *file, const struct module_function *function,
                           struct branches *branches);

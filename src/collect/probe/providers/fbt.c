@@ -64,7 +64,8 @@ static void define_arguments(struct buffer *into, const struct kernel_types *ker
 {
     unsigned count = function ? kernel_parameter_count(kernel, function) : 0;
     if (has_kprobes)
-        buffer_add_string(into, is_entry ? C_ARGUMENTS : "arg1 = __word(__RAX);");
+        buffer_add_string(into, is_entry ? C_ARGUMENTS "caller = *(uint64_t *)__word(__RSP);"
+                                         : "arg1 = __word(__RAX);");
     else if (!is_entry)
         buffer_format(into, "arg1 = __word(%u);", 8 * count);
     for (unsigned i = 0; is_entry && i < MIN(count, MAX_REGISTER_ARGUMENTS); i++) {

@@ -36,7 +36,6 @@ static bool add_symbols(struct module_file *file, const struct image *image, uin
     return symbols.count;
 }
 
-// Of the names for one address, the most public comes first.
 static int compare_functions(const void *left, const void *right)
 {
     const struct module_function *a = left, *b = right;
@@ -44,6 +43,11 @@ static int compare_functions(const void *left, const void *right)
                ?: COMPARE(b->is_global, a->is_global)
                       ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_"))
                              ?: COMPARE(strlen(a->name), strlen(b->name)) ?: strcmp(a->name, b->name);
+}
+
+void module_functions_sort(struct module_functions *functions)
+{
+    vector_sort(functions, compare_functions);
 }
 
 void module_functions(struct module_file *file, struct arena *arena)
@@ -56,7 +60,7 @@ void module_functions(struct module_file *file, struct arena *arena)
         if (!file->debug_file || !add_symbols(file, file->debug_file, SHT_SYMTAB, arena))
             add_symbols(file, file->image, SHT_DYNSYM, arena);
     }
-    vector_sort(&file->functions, compare_functions);
+    module_functions_sort(&file->functions);
 }
 
 const struct module_function *module_function_at(const struct module_file *file, uint64_t address)

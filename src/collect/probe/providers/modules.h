@@ -16,6 +16,10 @@ struct module_function {
     bool is_cold;        // part of another function
 };
 
+struct module_functions {
+    VECTOR_FIELDS(struct module_function);
+};
+
 struct module_file {
     const char *path;
     const char *handle; // a path that leads to this very file while sonde runs
@@ -25,7 +29,7 @@ struct module_file {
     struct image *image, *debug_file;
     struct go_table go;
     bool has_functions; // see module_functions()
-    VECTOR(struct module_function) functions;
+    struct module_functions functions;
 };
 
 // The program comes first.
@@ -50,6 +54,8 @@ MUST_USE struct error *modules_match(struct modules *modules, pid_t pid, const c
 
 // Fills `functions`, in order of address.
 void module_functions(struct module_file *file, struct arena *arena);
+// By address, and of the names for one address the most public first.
+void module_functions_sort(struct module_functions *functions);
 // The function around an address, or NULL. It needs module_functions().
 const struct module_function *module_function_at(const struct module_file *file, uint64_t address);
 // False if the file has no bytes at that ELF address.

@@ -5,7 +5,9 @@
 
 #define THREAD_ARGUMENTS(offset)                                                                   \
     "args.0 = (lwpsinfo_t *)__word(" #offset "); args.1 = (psinfo_t *)__word(" #offset ");"
-#define DISK_ARGUMENTS "args.0 = (bufinfo_t *)__word(0); args.1 = (devinfo_t *)__disk(__word(0));"
+#define DISK_ARGUMENTS                                                                             \
+    "args.0 = (bufinfo_t *)__word(0); args.1 = (devinfo_t *)__disk(__word(0));"                    \
+    "args.2 = __refuse(\"a request to a disk has no file on Linux; use fds[] at system calls\");"
 #define EXIT_ARGUMENTS                                                                             \
     "args.0 = curthread->exit_code & 0x80 ? 3 : curthread->exit_code & 0x7f ? 2 : 1;"
 #define IS_EXEC(number) "__is_64_bit && (" number " == __EXECVE || " number " == __EXECVEAT)"
