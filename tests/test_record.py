@@ -311,7 +311,7 @@ def test_samples_lost_at_the_very_end_are_counted(sonde, shares, mode):
     assert report["totals"]["samples"] / (1 - report["quality"]["lost"]) == pytest.approx(
         500, rel=0.15
     )
-    assert weight(sonde.stacks(metric="cpu"), "[unsampled]") < 0.1e9
+    assert report["totals"]["cpu"] == pytest.approx(0.5e9, rel=0.15)
 
 
 def test_the_program_chooses_its_phase(sonde, compiled):

@@ -185,8 +185,9 @@ static void set_paused(struct sampler *base, bool is_paused)
     perf_stream_set_paused(&sampler->stream, is_paused, now);
 }
 
-// Each task that inherits an event starts its period anew, so short ones get too few samples. Nor
-// does a user-only event see the kernel. The event's count, or the target's usage, has it all.
+// Each task that inherits an event starts its period anew, so short ones get too few samples. A
+// user-only event does not see the kernel, and samples get lost. The event's count, or the
+// target's usage, has it all.
 static void add_shortfall(struct perf_sampler *sampler)
 {
     const struct perf_stream *stream = &sampler->stream;
@@ -195,12 +196,9 @@ static void add_shortfall(struct perf_sampler *sampler)
     if (sampler->channels.per_cpu || !clock || !event_is_clock(&clock->attributes) ||
         (clock->event && clock->event->names_levels))
         return;
-    struct channel_totals totals = channel_totals(clock);
-    uint64_t counted = totals.count - MIN(stream->repeated_cpu_time, totals.count);
-    uint64_t used = MAX(counted, sampling_target_cpu_time(sampling));
-    // Lost samples are shown as that, with another remedy.
-    uint64_t lost = totals.lost * channel_clock_period(clock);
-    sampling_add_unsampled(sampling, used - MIN(lost, used));
+    uint64_t count = channel_totals(clock).count;
+    uint64_t counted = count - MIN(stream->repeated_cpu_time, count);
+    sampling_add_unsampled(sampling, MAX(counted, sampling_target_cpu_time(sampling)));
 }
 
 static void finish(struct sampler *base)
