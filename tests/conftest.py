@@ -7,6 +7,10 @@ import subprocess
 import pytest
 from support import PROGRAMS, Sonde
 
+from targets import require_containers
+
+CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+
 
 @pytest.fixture
 def sonde(tmp_path):
@@ -32,3 +36,11 @@ def compiled(tmp_path_factory):
         return program
 
     return build
+
+
+@pytest.fixture
+def distrusting_tsc(tmp_path):
+    """A prefix under which the kernel seems to keep time by another clock."""
+    require_containers()
+    (tmp_path / "source").write_text("kvm-clock\n")
+    return ["unshare", "-m", "sh", "-c", f'mount --bind source {CLOCKSOURCE} && exec "$@"', "-"]

@@ -7,6 +7,7 @@ import pytest
 from targets import keeping
 
 PG, FENTRY, PAIRED = "gcc -O2 -pg", "gcc -O2 -pg -mfentry", "gcc -O2 -finstrument-functions"
+CLANG_PAIRED = "clang -O2 -finstrument-functions"
 BUILDS = [
     PG,
     FENTRY,

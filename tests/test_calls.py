@@ -6,6 +6,7 @@ import pytest
 from support import UNPRIVILEGED, assert_split, is_whole
 
 from counting import (
+    CLANG_PAIRED,
     FENTRY,
     PAIRED,
     PG,
@@ -131,7 +132,7 @@ def test_coroutines(sonde, scene, build):
         assert (found[f"{fiber};yields"], found[f"{fiber};yields;leaf"]) == (100, 99)
 
 
-@pytest.mark.parametrize("build", [PG, FENTRY, PAIRED, "clang -O2 -finstrument-functions"])
+@pytest.mark.parametrize("build", [PG, FENTRY, PAIRED, CLANG_PAIRED])
 def test_exceptions_pass_and_are_thrown_again(sonde, compiled, build):
     program = instrumented(compiled, "calls_throwing.cc", build)
     assert sonde("calls", "--", program).stdout == "2500\n"
@@ -146,9 +147,67 @@ def test_exceptions_pass_and_are_thrown_again(sonde, compiled, build):
     }
 
 
+@pytest.mark.parametrize("build", [PAIRED, CLANG_PAIRED, f"{PAIRED} -D_FORTIFY_SOURCE=2 -g0"])
+def test_inlined_calls_through_longjmp_fork_and_coroutines(sonde, scene, build):
+    scene(build, "detours")
+    names = "detours", "escapes", "divides", "resumes", "twin", "pauses", "repeat", "leaf"
+    assert paths(sonde, *names) == {
+        "detours": 1,
+        **dict.fromkeys(["detours;escapes", "detours;escapes;leaf", "detours;leaf"], 3),
+        "detours;divides": 1,
+        **dict.fromkeys(["detours;divides;repeat", "detours;divides;repeat;leaf"], 2),
+        **dict.fromkeys(["detours;resumes", "detours;resumes;leaf"], 22),
+        "twin": 2,
+        "twin;pauses": 11,
+        "twin;pauses;leaf": 10,
+        "twin;repeat": 20,
+    }
+
+
+@pytest.mark.parametrize("build", [PAIRED, CLANG_PAIRED])
+@pytest.mark.parametrize("is_plugin", [False, True])
+def test_exceptions_leave_inlined_calls(sonde, compiled, scene, build, is_plugin):
+    if is_plugin:
+        library = instrumented(compiled, "calls_throwing.cc", build, "-shared", "-fPIC")
+        scene(PG, "plugins", library)
+    else:
+        sonde("calls", "--", instrumented(compiled, "calls_throwing.cc", build), "inlined")
+    assert paths(sonde, "plugin", "recovers", "fails", "after", "cleans_up") == {
+        "plugin": 1,
+        "plugin;recovers": 5,
+        "plugin;recovers;fails": 10,
+        "plugin;recovers;after": 10,
+        "plugin;cleans_up": 10,
+    }
+
+
 @pytest.mark.parametrize("build", [PG, FENTRY])
 def test_arguments_and_errno_survive_the_hook(scene, build):
     assert scene(build, "registers").stdout == "295 2.5 5 9 77\n" * 2
+
+
+def test_the_hooks_time_is_in_no_callers_total(sonde, scene):
+    scene(PAIRED, "idles")
+    stacks = sonde.stacks()
+    assert stacks["calls", "[hooks]"] > stacks.total() / 4
+    assert not any(
+        f["module"] == "libsonde-calls.so" and f["self"]["cpu"] for f in sonde.report()["functions"]
+    )
+
+
+@pytest.mark.parametrize("build", [PG, PAIRED])
+def test_pauses_take_effect_at_the_very_call(sonde, scene, build):
+    scene(build, "phases")
+    assert counts(sonde) == {"main": 1, "phases": 1, "repeat": 101, "leaf": 301, "fibonacci": 3}
+    scene(build, "phases", options=["--paused"])
+    assert counts(sonde) == {"repeat": 100, "leaf": 300, "fibonacci": 3}
+    scene(build, "tail", options=["--paused"])
+    assert not sonde.report()["functions"]
+
+
+def test_a_sandbox_is_not_set_off(sonde, scene):
+    assert "entered a sandbox" in scene(PG, "sandbox").stderr
+    assert counts(sonde)["leaf"] >= 10
 
 
 def test_time_is_right_for_each_caller(sonde, scene):

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 from collections import Counter
 
 import pytest
@@ -23,7 +24,11 @@ def traced(sonde, compiled):
 
 
 def span_counts(sonde):
-    return {zone["name"]: zone["count"] for zone in sonde.report().get("zones", [])}
+    return {
+        zone["name"]: zone["count"]
+        for zone in sonde.report().get("zones", [])
+        if zone["name"] != "paused"
+    }
 
 
 def spans(sonde):
@@ -48,7 +53,9 @@ def test_spans_follow_the_calls_through_longjmp_and_signals(sonde, traced, build
     assert ["".join(span["path"][1:]) for span in spans(sonde)] == ["", *printed]
 
 
-@pytest.mark.parametrize("scene", ["threads", "relay", "forks", "interruptions", "inlining"])
+@pytest.mark.parametrize(
+    "scene", ["threads", "relay", "forks", "interruptions", "inlining", "detours", "phases"]
+)
 def test_every_counted_call_is_a_span(sonde, traced, scene):
     traced(scene)
     assert span_counts(sonde) == counts(sonde)
@@ -59,6 +66,24 @@ def test_spans_last_as_long_as_the_calls(sonde, traced):
     zones = {zone["name"]: zone for zone in sonde.report()["zones"]}
     assert zones["main"]["total"] >= zones["uneven"]["total"] >= 0.4e9
     assert zones["work"]["total"] > 0.35e9
+
+
+@pytest.mark.parametrize("scene", ["recursion", "threads", "inlining"])
+def test_traced_time_is_that_of_the_spans(sonde, traced, scene):
+    traced(scene)
+    report = sonde.report()
+    of_paths = {f["name"]: (f["self"]["traced"], f["total"]["traced"]) for f in report["functions"]}
+    for zone in report["zones"]:
+        assert of_paths[zone["name"]] == (zone["self"], zone["total"]), zone["name"]
+    assert "Traced total" in sonde("report").stdout
+
+
+def test_without_the_tsc(sonde, traced, distrusting_tsc):
+    started = time.monotonic_ns()
+    traced("recursion", prefix=distrusting_tsc)
+    assert span_counts(sonde) == counts(sonde)
+    [main] = [span for span in spans(sonde) if span["name"] == "main"]
+    assert 0.01e9 < main["end"] - main["start"] < time.monotonic_ns() - started
 
 
 def test_a_crash_leaves_the_open_calls_marked(sonde, traced):

@@ -105,6 +105,17 @@ def test_gmon_out_needs_its_own_program(sonde, compiled, gmon):
         assert "not written by this build" in said
 
 
+def test_the_program_may_be_given_as_to_gprof(sonde, compiled, gmon):
+    assert "no gmon.out" in sonde("report", instrumented(compiled, "calls.c", PG), status=2).stderr
+    *_, program = arguments = gmon("recursion")
+    expected = counts(sonde, *arguments)
+    assert counts(sonde, program) == counts(sonde, program, "gmon.out") == expected
+    assert "is no program" in sonde("report", "gmon.out", program, status=2).stderr
+    assert "two programs" in sonde("report", program, "--binary", program, status=2).stderr
+    (sonde.folder / "a.out").symlink_to(program)
+    assert counts(sonde, "gmon.out") == expected
+
+
 def test_damaged_gmon_out(sonde, gmon):
     arguments = gmon("recursion")
     path = sonde.folder / "gmon.out"

@@ -15,20 +15,11 @@ from targets import CONTAINER, require_containers
 from zoning import Recorded, counts, flags_of, zones, zones_program
 
 MS = 10**6
-CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 
 @pytest.fixture
 def program(compiled):
     return zones_program(compiled)
-
-
-@pytest.fixture
-def distrusting_tsc(tmp_path):
-    """A prefix under which the kernel seems to keep time by another clock."""
-    require_containers()
-    (tmp_path / "source").write_text("kvm-clock\n")
-    return ["unshare", "-m", "sh", "-c", f'mount --bind source {CLOCKSOURCE} && exec "$@"', "-"]
 
 
 @pytest.fixture

@@ -52,10 +52,9 @@ def cost(words: list[Word], result: str) -> Contender:
 
 
 def counted(bench: Bench, program: str, flags: str, shape: str) -> None:
-    words: list[Word] = [program, shape, COUNTED if shape != "callbacks" else "5000000"]
+    words: list[Word] = [program, shape, COUNTED]
     race = bench.race(sonde=cost([*OURS, *words], "profile.sonde"), gprof=cost(words, "gmon.out"))
-    target = None if shape == "callbacks" else times_better(2)
-    bench.compare(f"A counted call, `{flags}`, {shape}", race, CALL, target)
+    bench.compare(f"A counted call, `{flags}`, {shape}", race, CALL, times_better(2))
 
 
 def run(bench: Bench) -> None:
@@ -67,7 +66,7 @@ def run(bench: Bench) -> None:
         counted(bench, program, "-pg", shape)
     race = bench.race(
         runs=21,
-        sonde=Command([SONDE, "report", "gmon.out", "--binary", program]),
+        sonde=Command([SONDE, "report", program]),
         gprof=Command([GPROF, program]),
     )
     bench.compare("Reporting `gmon.out`", race, WALL)
@@ -87,3 +86,10 @@ def run(bench: Bench) -> None:
         uftrace=Command([UFTRACE, "report"]),
     )
     bench.compare("Reporting 18 million traced calls", race, WALL, times_better(10))
+    race = bench.race(
+        runs=3,
+        warm_up=False,
+        sonde=Command([SONDE, "report", "--zones"]),
+        uftrace=Command([UFTRACE, "report", "--avg-total"]),
+    )
+    bench.compare("The same with each function's longest call, which reads every span", race, WALL)

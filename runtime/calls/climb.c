@@ -93,11 +93,9 @@ static bool is_running_in(const struct call_path *path, const struct place *plac
 {
     if (!place->function->has_hook)
         return place->is_in_fragment && path->function;
-    for (uint64_t slot = path->slot; path->slot == slot; path = path->caller) {
-        const struct place *hook = place_find(path->hook);
-        if (path->hook == place->function->address || (hook && hook->function == place->function))
+    for (uint64_t slot = path->slot; path->slot == slot; path = path->caller)
+        if (place_is_in(place, path->hook))
             return true;
-    }
     return false;
 }
 
@@ -120,7 +118,8 @@ static void pass_plain_frames(struct climb *climb)
     uint64_t *value = registers->value;
     struct frame_state frame = {value[REGISTER_PC], value[REGISTER_SP], value[REGISTER_FP]};
     size_t count = climb->count, room = climb->deep ? MAX_CALLERS : FRAMES_ON_STACK;
-    for (struct place *place; count < room && (place = place_find(frame.pc)) && place_is_plain_without_hook(place);) {
+    for (struct place *place;
+         count < room && (place = place_find(frame.pc)) && place_is_plain_without_hook(place);) {
         frame = place_leave(place, frame);
         climb->callers[count++] = (struct caller){place, NO_SLOT};
     }

@@ -13,6 +13,7 @@
 struct caller {
     struct place *place;
     uint64_t slot;
+    const struct call_path *model; // the innermost that it had earlier, if that is known
 };
 
 struct climb {

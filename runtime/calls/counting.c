@@ -8,6 +8,8 @@
 
 static const struct callee truncation = {PATH_TRUNCATED, .hook = 1};
 
+bool has_inlined_calls;
+
 static struct callee callee_without_hook(const struct place *place)
 {
     uint64_t start = place->function->address;
@@ -49,16 +51,6 @@ static enum path_kind learn_hook(int hook_kind, struct place *place)
     return function->entry_hook == place ? PATH_PAIRED : PATH_INLINED;
 }
 
-// longjmp() and clang's exceptions leave inlined calls with no exit hook. That shows when one of
-// them is entered again.
-static struct call_path *without_abandoned(struct call_path *innermost, uint64_t hook)
-{
-    for (struct call_path *path = innermost; path->slot == innermost->slot; path = path->caller)
-        if (path->hook == hook)
-            return path->caller;
-    return innermost;
-}
-
 // The path of the innermost caller, which becomes the current one. NULL if there is no room.
 static struct call_path *descend(struct call_board *board, const struct climb *climb)
 {
@@ -70,6 +62,10 @@ static struct call_path *descend(struct call_board *board, const struct climb *c
         if (!left)
             break;
         const struct caller *caller = &climb->callers[left - 1];
+        if (caller->model) {
+            path = path_copy_frame(board, path, caller->model, caller->slot);
+            continue;
+        }
         const struct place *function = caller->place->function;
         struct call_path *next = path_find(path, function->address);
         if (UNLIKELY(!next)) {
@@ -103,7 +99,7 @@ static void count(struct call_board *board, struct climb *climb, const struct ca
                   uint64_t slot)
 {
     if (climb->known && callee->kind == PATH_INLINED)
-        climb->known = without_abandoned(climb->known, callee->hook);
+        climb->known = path_without_abandoned(climb->known, callee->hook);
     if (climb->count)
         place_learn_distance(climb->callers[0].place);
     if (climb->known)
@@ -140,6 +136,7 @@ __attribute__((noinline)) static void count_by_climbing(int hook_kind, const uin
     struct climb climb;
     climb_init(&climb, hook_slot, fp);
     if (callee.kind == PATH_INLINED) {
+        has_inlined_calls = true;
         climb_to_known_path(&climb);
         slot = climb.callers[0].slot;
     } else if ((slot = climb_step(&climb, place, &rule)) != NO_SLOT) {
@@ -169,4 +166,34 @@ void count_slowly(int hook_kind, const uint64_t *hook_slot, uint64_t fp, uint64_
 {
     if (!count_callback(hook_kind, hook_slot, fp))
         count_by_climbing(hook_kind, hook_slot, fp, function);
+}
+
+static void find_models(struct climb *climb, const struct call_path *path)
+{
+    for (size_t i = 0; i < climb->count; i++) {
+        const struct place *place = climb->callers[i].place;
+        if (!place->function->has_hook)
+            continue;
+        while (path->caller && !place_is_in(place, path_of_frame(path)->hook))
+            path = path_of_frame(path)->caller;
+        if (!path->caller)
+            return;
+        climb->callers[i].model = path;
+        path = path_of_frame(path)->caller;
+    }
+}
+
+__attribute__((noinline)) void resume_paths(const struct call_path *earlier)
+{
+    struct call_board *board = process_board();
+    const uint64_t *record = __builtin_frame_address(0);
+    if (!board)
+        return;
+    paths_forget_stack();
+    struct climb climb;
+    climb_init(&climb, &record[1], record[0]);
+    climb_to_known_path(&climb);
+    find_models(&climb, earlier);
+    descend(board, &climb);
+    climb_deinit(&climb);
 }

@@ -65,25 +65,72 @@ static struct code_address named_address(const struct callee *callee)
     return naming.address;
 }
 
-struct call_path *path_callee(struct call_board *board, struct call_path *caller,
-                              const struct callee *callee, bool may_use_spare)
+// With the kind and the code of `from`.
+static struct call_path *add(struct call_board *board, struct call_path *caller, uint64_t hook,
+                             uint64_t function, const struct path_origin *from, bool may_use_spare)
 {
-    struct call_path **link, *path = path_seek(caller, callee->hook, &link);
-    if (LIKELY(path))
-        return path;
-    struct code_address named = named_address(callee);
-    if (!(path = claim(board, may_use_spare)))
+    struct call_path **link, *path = claim(board, may_use_spare);
+    if (!path)
         return NULL;
-    path->hook = callee->hook;
-    path->function = callee->function;
+    path->hook = hook;
+    path->function = function;
     path->caller = caller;
     struct path_origin *origin = origin_of(board, path);
     origin->caller = (uint32_t)(caller - board->paths);
-    origin->code = module_address(callee->module, callee->address);
-    origin->named = named;
-    atomic_store_explicit(&origin->kind, callee->kind, memory_order_release);
+    origin->gate = board->is_paused;
+    origin->code = from->code;
+    origin->named = from->named;
+    atomic_store_explicit(&origin->kind, from->kind, memory_order_release);
+    path_seek(caller, hook, &link);
     atomic_signal_fence(memory_order_seq_cst);
     return *link = path;
+}
+
+struct call_path *path_callee(struct call_board *board, struct call_path *caller,
+                              const struct callee *callee, bool may_use_spare)
+{
+    struct call_path *path = path_find(caller, callee->hook);
+    if (LIKELY(path))
+        return path;
+    struct path_origin origin = {.kind = callee->kind,
+                                 .code = module_address(callee->module, callee->address),
+                                 .named = named_address(callee)};
+    return add(board, caller, callee->hook, callee->function, &origin, may_use_spare);
+}
+
+static bool shares_callers_frame(const struct call_path *path)
+{
+    return origin_of(process_board(), path)->kind >= PATH_INLINED;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): only as deep as calls are inlined
+struct call_path *path_copy_frame(struct call_board *board, struct call_path *caller,
+                                  const struct call_path *model, uint64_t slot)
+{
+    if (shares_callers_frame(model) &&
+        !(caller = path_copy_frame(board, caller, model->caller, slot)))
+        return NULL;
+    struct call_path *path =
+        path_find(caller, model->hook)
+            ?: add(board, caller, model->hook, model->function, origin_of(board, model), false);
+    if (path)
+        path->slot = slot;
+    return path;
+}
+
+struct call_path *path_of_frame(const struct call_path *path)
+{
+    while (shares_callers_frame(path))
+        path = path->caller;
+    return (struct call_path *)path;
+}
+
+struct call_path *path_without_abandoned(struct call_path *innermost, uint64_t hook)
+{
+    for (struct call_path *path = innermost; path->slot == innermost->slot; path = path->caller)
+        if (path->hook == hook)
+            return path->caller;
+    return innermost;
 }
 
 uint32_t paths_count(void)
@@ -92,10 +139,15 @@ uint32_t paths_count(void)
     return board ? board->path_count : 0;
 }
 
+void paths_forget_stack(void)
+{
+    current_path = &no_thread;
+}
+
 void paths_forget_thread(void)
 {
     thread_path = NULL;
-    current_path = &no_thread;
+    paths_forget_stack();
 }
 
 void paths_retire(const struct module *module)

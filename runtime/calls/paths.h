@@ -46,6 +46,12 @@ static inline struct call_path *path_find(struct call_path *caller, uint64_t hoo
     return path_seek(caller, hook, &(struct call_path **){0});
 }
 
+// Of the function that calls this, or of a caller.
+static inline struct call_path *path_running_now(void)
+{
+    return path_at_or_above(current_path, (uint64_t)__builtin_dwarf_cfa() - sizeof(void *));
+}
+
 static inline void path_count(struct call_path *path)
 {
     // One instruction, so no signal can come in between.
@@ -72,7 +78,17 @@ struct call_path *path_of_thread(struct call_board *board);
 struct call_path *path_callee(struct call_board *board, struct call_path *caller,
                               const struct callee *callee, bool may_use_spare);
 
+// Those of `model`'s frame, which may be of another thread, as callees of `caller`.
+struct call_path *path_copy_frame(struct call_board *board, struct call_path *caller,
+                                  const struct call_path *model, uint64_t slot);
+
+// The outermost of those that share its frame: itself, unless it is inlined.
+struct call_path *path_of_frame(const struct call_path *path);
+// When an inlined call is entered that is open already, it was left with no exit hook.
+struct call_path *path_without_abandoned(struct call_path *innermost, uint64_t hook);
+
 uint32_t paths_count(void);
+void paths_forget_stack(void);
 // After a fork, the child's thread needs a tree of its own.
 void paths_forget_thread(void);
 // No call will find the paths of this module again.

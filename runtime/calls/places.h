@@ -84,6 +84,13 @@ static inline bool place_is_plain_without_hook(const struct place *place)
     return place->is_plain && !place->function->has_hook && !place->is_in_fragment;
 }
 
+// Whether a path's `hook` is of the function that the place is in.
+static inline bool place_is_in(const struct place *place, uint64_t hook)
+{
+    const struct place *of_hook = place_find(hook);
+    return hook == place->function->address || (of_hook && of_hook->function == place->function);
+}
+
 // Of the function that is running there. With no distance, it is that of no path.
 static inline uint64_t place_slot(const struct place *place, struct frame_state frame)
 {

@@ -12,7 +12,7 @@
 
 bool is_tracing;
 static bool uses_tsc;
-static const struct call_path *first_path;
+static const struct call_board *traced_board;
 
 struct writer {
     uint64_t *events;
@@ -26,7 +26,7 @@ static _Thread_local volatile struct writer writer;
 void trace_start(struct call_board *board)
 {
     uses_tsc = board->uses_tsc;
-    first_path = board->paths;
+    traced_board = board;
     is_tracing = board->traces;
 }
 
@@ -46,7 +46,7 @@ static bool claim_ring(struct call_board *board)
         for (uint32_t used = board->rings_used;
              used <= i && !atomic_compare_exchange_weak(&board->rings_used, &used, i + 1);)
             continue;
-        ring->thread = (uint32_t)(thread - first_path);
+        ring->thread = (uint32_t)(thread - board->paths);
         ring->state = RING_OPEN;
         writer = (struct writer){board_events(board, board->path_limit, i), ring->tail, 0, ring};
         return true;
@@ -116,7 +116,9 @@ __attribute__((noinline)) static void write_slowly(uint64_t event)
 
 void trace_add(const struct call_path *path, uint64_t flags)
 {
-    uint64_t event = (uint64_t)(path - first_path) << 2 | flags;
+    // In a pause, an entry only ends the calls that it shows to be over.
+    uint64_t event =
+        (uint64_t)(path - traced_board->paths) << 2 | (traced_board->is_paused ? 0 : flags);
     if (UNLIKELY(!uses_tsc || !try_to_write(event, ticks_read(true))))
         write_slowly(event);
 }

@@ -7,6 +7,7 @@
 #include "heap/allocator.h"
 #include "heap/objects.h"
 #include "interpose.h"
+#include "preload/cxx_library.h"
 
 // Each takes up to two more words: a size, an alignment or std::nothrow.
 typedef void *new_function(size_t size, size_t second, size_t third);
@@ -72,23 +73,10 @@ void operators_find(void)
     are_found = true;
 }
 
-// A library that a C program has opened has its C++ library to itself: a shared one, or one that is
-// linked into it. The forms of that one call each other through this library, too.
 static new_function *find_for(const void *caller, enum form form)
 {
-    static __thread const char *last_found;
     const struct link_map *calling = object_at((uint64_t)caller).link_map;
-    const char *files[] = {calling ? calling->l_name : NULL, "libstdc++.so.6", "libc++.so.1",
-                           last_found};
-    for (size_t i = 0; i < ARRAY_LENGTH(files); i++) {
-        void *library = files[i] ? dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        void *function = library ? dlsym(library, names[form]) : NULL;
-        if (function && function != dlsym(RTLD_DEFAULT, names[form])) {
-            last_found = files[i];
-            return (new_function *)function;
-        }
-    }
-    abort();
+    return (new_function *)cxx_library_symbol(calling ? calling->l_name : NULL, names[form]);
 }
 
 static inline void *allocate(size_t size, bool is_aligned, size_t alignment)

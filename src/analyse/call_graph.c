@@ -22,6 +22,7 @@ static void add_functions(struct builder *builder)
 {
     CLEANUP(tally_deinit) struct tally tally = {0};
     tally_build(&tally, builder->study, BY_FUNCTION);
+    metric_id traced = study_find_metric(builder->study, "traced");
     for (uint32_t row = 0; row < tally.keys.count; row++) {
         function_id function = tally.keys.items[row].function;
         if (!function)
@@ -29,6 +30,7 @@ static void add_functions(struct builder *builder)
         builder->node_of[function] = builder->function_count++;
         vector_push(&builder->graph->nodes,
                     {function, .cost = tally_cost(&tally, builder->study->metric, row),
+                     .traced = tally_cost(&tally, traced, row),
                      .calls = tally_cost(&tally, builder->calls, row).self});
     }
 }

@@ -10,6 +10,7 @@ struct graph_node {
     function_id function; // 0 for a cycle as a whole
     uint32_t cycle;       // numbered from 1, the costliest first; 0 if it is in none
     struct cost cost;
+    struct cost traced; // wall time, in a trace
     int64_t calls;
     int64_t inner_calls; // those of them that come from itself
 };

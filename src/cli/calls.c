@@ -51,6 +51,7 @@ const struct command calls_command = {
     .groups = (const struct option_group[]){{"Calls", options},
                                             {"Recording", recording_file_options},
                                             {"Sampling", recording_options},
+                                            {"One phase only", recording_phase_options},
                                             {0}},
     .examples =
         (const struct example[]){

@@ -1,4 +1,5 @@
 #include "present/report.h"
+#include "binary/image.h"
 #include "cli/annotating.h"
 #include "present/annotate.h"
 #include "present/terminal/browser.h"
@@ -199,11 +200,46 @@ static struct error *show(struct reading *reading, const struct study *study,
                           : report_write_text(&reading->output, study, options, reading->name);
 }
 
+static bool is_program(const char *path)
+{
+    struct image *image = NULL;
+    OWNED(error) *failure = image_open_path(path, &image);
+    image_destroy(image);
+    return !failure;
+}
+
+// As for gprof, a program may come first, and the file is then gmon.out unless it is given.
+static struct error *take_operands(char *const *operands, struct reading_options *options,
+                                   const char **file)
+{
+    *file = operands[0];
+    if (!*file || !is_program(*file))
+        return *file && operands[1]
+                   ? error_create("%s is no program; give one file, or a program and its gmon.out",
+                                  *file)
+                   : NULL;
+    if (options->import.binary)
+        return error_create("there are two programs, %s and %s; give one", options->import.binary,
+                            *file);
+    options->import.binary = operands[0];
+    *file = operands[1];
+    if (*file || options->input)
+        return NULL;
+    *file = "gmon.out";
+    return access(*file, F_OK) == 0
+               ? NULL
+               : error_create("%s is a program, and there is no gmon.out here; `sonde run -- %s` "
+                              "profiles it",
+                              operands[0], operands[0]);
+}
+
 static struct error *run(struct invocation *invocation)
 {
     struct settings *settings = invocation->settings;
     CLEANUP(report_options_deinit) struct report_options options = {0};
-    struct error *misuse = choose_view(settings, &options);
+    const char *file;
+    struct error *misuse = take_operands(invocation->operands, &settings->reading, &file)
+                               ?: choose_view(settings, &options);
     if (misuse) {
         invocation->exit_status = EXIT_USAGE;
         return misuse;
@@ -211,7 +247,7 @@ static struct error *run(struct invocation *invocation)
     settings->reading.shows_notes = !settings->json;
     CLEANUP(reading_deinit) struct reading reading = {.selection.idle_apart = true};
     reading.selection.waits_end_in_user_code = options.view == VIEW_TABLE;
-    TRY(reading_open(&reading, &settings->reading, invocation->operands[0]));
+    TRY(reading_open(&reading, &settings->reading, file));
     if (settings->top != NOT_GIVEN)
         options.most_rows = settings->top;
     else if (reading.output.width && !settings->json && settings->percent_limit < 0)
@@ -232,13 +268,14 @@ static struct error *run(struct invocation *invocation)
 const struct command report_command = {
     .name = "report",
     .summary = "show where the time went, as text or JSON",
-    .operands = "[FILE]",
+    .operands = "[PROGRAM] [FILE]",
     .description =
         "Lists functions by their own cost (Self) and by their cost with all that they call "
-        "(Total). FILE is a recording or another profiler's file; the default is profile.sonde.\n\n"
+        "(Total). FILE is a recording or another profiler's file; the default is profile.sonde, "
+        "or gmon.out after a PROGRAM.\n\n"
         "It opens with the shares of the profile that are truncated, unnamed and lost, and says "
         "what to do about those that matter.",
-    .max_operands = 1,
+    .max_operands = 2,
     .settings_size = sizeof(struct settings),
     .defaults = &(const struct settings){.percent_limit = -1, .top = NOT_GIVEN},
     .groups = (const struct option_group[]){{"Views", views, 0},

@@ -7,7 +7,7 @@
 static inline uint32_t function_flags_of_name(struct slice name)
 {
     if (slice_is(name, MARKER_TRUNCATED) || slice_is(name, MARKER_IDLE) ||
-        slice_is(name, MARKER_UNSAMPLED))
+        slice_is(name, MARKER_UNSAMPLED) || slice_is(name, MARKER_HOOKS))
         return FUNCTION_MARKER;
     uint64_t address;
     bool is_unnamed = slice_is(name, "[unknown]") ||

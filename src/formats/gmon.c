@@ -1,10 +1,11 @@
 // gmon.out, as glibc writes it for gprof. Its addresses are those of the program's ELF file.
 //
 //     header:     "gmon", version (32 bits), 12 spare bytes
-//     histogram:  0, low, high, bins (32), samples in a second (32), unit (16 bytes), bins (16
-//     each) arc:        1, caller, callee, calls (32) blocks:     2, blocks (32), then an address
-//     and a count for each
+//     histogram:  0, low, high, bins (32), samples a second (32), unit (16 bytes), bins (16 each)
+//     arc:        1, caller, callee, calls (32)
+//     blocks:     2, blocks (32), then an address and a count for each
 #include <elf.h>
+#include <unistd.h>
 
 #include "analyse/names.h"
 #include "base/clock.h"
@@ -14,6 +15,7 @@
 #include "formats/gmon_costs.h"
 #include "unwind/cpu.h"
 
+#define DEFAULT_PROGRAM "a.out"
 #define HEADER_SIZE 20
 // glibc rounds a caller's address down to a multiple of this.
 #define CALLER_GRAIN 16
@@ -165,12 +167,13 @@ static struct error *read_record(struct importer *importer)
 static struct error *import(struct profile *profile, struct bytes input,
                             const struct import_options *options)
 {
-    if (!options->binary)
+    const char *program = options->binary ?: DEFAULT_PROGRAM;
+    if (!options->binary && access(program, F_OK) != 0)
         return error_create("gprof's file holds only addresses; give the program that wrote it "
                             "with --binary PROGRAM");
     CLEANUP(importer_deinit)
     struct importer importer = {profile, cursor_at(input, HEADER_SIZE), .costs = {profile}};
-    TRY(image_open_path(options->binary, &importer.image));
+    TRY(image_open_path(program, &importer.image));
     importer.symbols = symbols_create(importer.image, options->search);
     importer.module =
         profile_module(profile, importer.image->path, importer.image->build_id, MODULE_USER);

@@ -1,6 +1,7 @@
 #include "machine/backtrace.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "machine/assembly.h"
 
 #define MAX_KERNEL_FRAMES 1024
@@ -255,9 +256,24 @@ struct code_place backtrace_place(struct machine *machine, struct process *proce
     return position.place;
 }
 
+static bool is_in_hook(const struct machine *machine)
+{
+    const struct profile *profile = machine->profile;
+    FOR_EACH (frame, &machine->frames) {
+        const struct module *module = &profile->modules.items[profile->frames.items[*frame].module];
+        if (module->kind != MODULE_KERNEL)
+            return text_ends_with(profile_text(profile, module->path), machine->hook_library);
+    }
+    return false;
+}
+
 stack_id backtrace_end(struct machine *machine, const char *root)
 {
     struct profile *profile = machine->profile;
+    if (machine->hook_library && is_in_hook(machine)) {
+        machine->frames.count = 0;
+        root = MARKER_HOOKS;
+    }
     stack_id stack = root ? profile_stack(profile, 0, profile_marker(profile, root)) : 0;
     for (size_t left = machine->frames.count; left;)
         stack = profile_stack(profile, stack, machine->frames.items[--left]);

@@ -45,6 +45,8 @@ struct machine {
     uint64_t time;
     VECTOR(frame_id) frames; // of the backtrace being built, innermost first
     uint64_t signal_frame;   // where its outermost signal frame starts, or 0
+    // The name of a library whose own time is put under MARKER_HOOKS and no caller, or NULL.
+    const char *hook_library;
 };
 
 MUST_USE struct error *machine_init(struct machine *machine, struct profile *profile,

@@ -27,7 +27,8 @@ void call_tables_write_flat(struct output *output, const struct study *study,
     AUTO_FREE struct ranking ranking = {0};
     FOR_EACH (node, &graph->nodes)
         if (node->function && (node->cost.self || node->calls))
-            vector_push(&ranking, {node - graph->nodes.items, node->cost.self, node->calls});
+            vector_push(&ranking, {node - graph->nodes.items, node->cost.self,
+                                   node->traced.self ?: node->calls});
     vector_sort(&ranking, by_own_cost);
     size_t count = ranking.count;
     report_limit(&ranking, study, options);
@@ -37,6 +38,12 @@ void call_tables_write_flat(struct output *output, const struct study *study,
                                          "Calls", "Self/call",  "Total/call"};
     for (size_t i = 0; i < ARRAY_LENGTH(titles); i++)
         sheet_column(&sheet, titles[i], COLUMN_NUMBER);
+    metric_id traced = study_find_metric(study, "traced");
+    bool shows_traced = traced && traced != study->metric;
+    if (shows_traced) {
+        sheet_column(&sheet, "Traced self", COLUMN_NUMBER);
+        sheet_column(&sheet, "Traced total", COLUMN_NUMBER);
+    }
     sheet_column(&sheet, "Module", COLUMN_ASIDE);
     sheet_column(&sheet, "Function", COLUMN_TEXT);
     int64_t sum = 0;
@@ -50,6 +57,10 @@ void call_tables_write_flat(struct output *output, const struct study *study,
         sheet_end_cell(&sheet, STYLE_PLAIN);
         add_per_call(&sheet, study, node->cost.self, node->calls);
         add_per_call(&sheet, study, node->cost.total, node->calls);
+        if (shows_traced) {
+            sheet_value(&sheet, STYLE_PLAIN, profile, traced, node->traced.self);
+            sheet_value(&sheet, STYLE_PLAIN, profile, traced, node->traced.total);
+        }
         sheet_text(&sheet, STYLE_FAINT,
                    module_name(profile, profile->functions.items[node->function].module));
         sheet_function(&sheet, profile, node->function, options->full_names);

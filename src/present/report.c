@@ -120,11 +120,16 @@ static struct error *write_overview(struct output *output, const struct study *s
     else if (has_costs)
         write_table_and_hints(output, study, options);
     TRY(report_write_heap_sizes(output, study));
-    size_t wakeups, zones, frames, faults;
+    size_t wakeups, zones = 0, frames, faults;
     TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));
     if (wakeups > WAKEUPS_UNDER_TABLE)
         terminal_line(output, STYLE_FAINT, "  --wakeups shows all %zu", wakeups);
-    TRY(zones_write_text(output, study, options->most_rows, &zones));
+    // A trace's spans would list the same functions once more.
+    if (study_find_metric(study, "traced"))
+        terminal_line(output, STYLE_FAINT,
+                      "  --zones shows each one's median, p99 and longest call");
+    else
+        TRY(zones_write_text(output, study, options->most_rows, &zones));
     TRY(frames_write_text(output, study, SLOW_FRAMES_IN_BRIEF, &frames));
     TRY(report_write_faults(output, study, options->most_rows, &faults));
     if (!has_costs && !zones && !frames && !faults)

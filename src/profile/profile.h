@@ -18,6 +18,7 @@
 #define MARKER_TRUNCATED "[truncated]" // the root of a stack that could not be finished
 #define MARKER_IDLE "[idle]"           // the root of a CPU's idle loop
 #define MARKER_UNSAMPLED "[unsampled]" // CPU time that was used, but that no sample saw
+#define MARKER_HOOKS "[hooks]"         // CPU time that counting calls took
 
 // Attributes of spans that views know.
 #define SPAN_UNFINISHED "unfinished" // integer: its end was never seen, so it lasted at least this
@@ -38,7 +39,7 @@
 #define PROPERTY_KERNEL "kernel"                 // string: its release
 #define PROPERTY_EXIT_STATUS "exit-status"       // integer
 #define PROPERTY_PAUSED "paused" // integer: ns between start and end with no samples taken
-#define PROPERTY_MERGED "merged"                 // integer: how many recordings it was made of
+#define PROPERTY_MERGED "merged" // integer: how many recordings it was made of
 
 // In PROPERTY_METHOD: the kernel's time could not be sampled.
 #define METHOD_USER_SPACE_ONLY "user space only"

@@ -6,13 +6,14 @@
 
 #include "wire/segment.h"
 
+#define CALLS_LIBRARY "libsonde-calls.so"
 #define CALLS_VARIABLE "SONDE_CALLS"
 
 // A call path of one thread. The recorder reads only the count.
 struct call_path {
     _Alignas(64) uint64_t count;
-    uint64_t slot; // where the return address of its latest call lies
-    uint64_t hook; // the address that the hook returns to; without one, the function's start
+    uint64_t slot;     // where the return address of its latest call lies
+    uint64_t hook;     // the address that the hook returns to; without one, the function's start
     uint64_t function; // what its exit hook will call it
     struct call_path *caller;
     // One callee leads to the others: they form a binary trie over the bits of their `hook`.
@@ -26,10 +27,14 @@ enum path_kind {
     PATH_CALL,    // of a function with a hook of -pg, or with none
     PATH_PAIRED,  // with an entry hook and an exit hook
     PATH_INLINED, // likewise, but inlined into its caller
+    PATH_HANDLER, // no call: an exception was caught in a frame with inlined calls
 };
 
-// What a path stands for. It never changes once `kind` is set.
+// What a path stands for. Only `gate` changes once `kind` is set.
 struct path_origin {
+    // The hooks count on during a pause. This holds, above the bit GATE_IS_SHUT, the calls that are
+    // kept if that is set, and else those that are not.
+    _Atomic uint64_t gate;
     _Atomic uint32_t kind;
     uint32_t caller; // the index of an earlier path
     union {
@@ -48,6 +53,8 @@ struct path_origin {
         };
     };
 };
+
+#define GATE_IS_SHUT 1
 
 #define MAPPINGS_SIZE (32 * MIB)
 // Once the limit of paths is reached, so many more are left for pairs of caller and callee.
@@ -80,7 +87,7 @@ struct call_board {
     uint32_t path_limit;
     bool traces, uses_tsc;
 
-    atomic_bool lacks_tables, met_sandbox;
+    atomic_bool is_paused, lacks_tables, met_sandbox;
     _Atomic uint32_t path_count, mappings_size, rings_used;
     _Atomic uint64_t lost_calls, lost_spans, waited; // the last in ns
     struct call_ring rings[RING_COUNT];
@@ -103,6 +110,30 @@ static inline size_t board_size(uint32_t path_limit, bool traces)
 static inline struct path_origin *board_origins(struct call_board *board, uint32_t path_limit)
 {
     return (struct path_origin *)(board->paths + board_capacity(path_limit));
+}
+
+// For the recorder and for the program, whose pauses so take effect at the very call.
+static inline void board_set_paused(struct call_board *board, uint32_t path_limit, bool is_paused)
+{
+    if (atomic_exchange(&board->is_paused, is_paused) == is_paused)
+        return;
+    struct path_origin *origins = board_origins(board, path_limit);
+    size_t path_count = board->path_count;
+    for (size_t i = 0; i < MIN(path_count, board_capacity(path_limit)); i++) {
+        uint64_t gate = origins[i].gate;
+        uint64_t count = __atomic_load_n(&board->paths[i].count, __ATOMIC_RELAXED);
+        if ((gate & GATE_IS_SHUT) != is_paused)
+            atomic_store_explicit(&origins[i].gate, (count - gate / 2) * 2 + is_paused,
+                                  memory_order_release);
+    }
+}
+
+// Without those in pauses; 0 if one has just begun.
+static inline uint64_t board_calls(struct call_board *board, uint32_t path_limit, size_t index)
+{
+    const _Atomic uint64_t *gate = &board_origins(board, path_limit)[index].gate;
+    uint64_t seen = *gate, count = __atomic_load_n(&board->paths[index].count, __ATOMIC_ACQUIRE);
+    return seen & GATE_IS_SHUT ? seen / 2 : seen == *gate ? count - seen / 2 : 0;
 }
 
 static inline uint64_t *board_events(struct call_board *board, uint32_t path_limit, size_t ring)

@@ -2,12 +2,16 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <immintrin.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -209,6 +213,68 @@ OPAQUE void coroutines(void)
     STAY();
 }
 
+#define INLINED static inline __attribute__((always_inline))
+
+static jmp_buf refuge;
+
+INLINED void escapes(void)
+{
+    leaf();
+    longjmp(refuge, 1);
+}
+
+INLINED void divides(void)
+{
+    pid_t child = fork();
+    repeat(1);
+    if (!child)
+        _exit(0);
+    wait(NULL);
+}
+
+INLINED void pauses(int number)
+{
+    swapcontext(&fibers[number], &scheduler);
+    leaf();
+}
+
+INLINED void resumes(int number)
+{
+    swapcontext(&scheduler, &fibers[number]);
+    leaf();
+}
+
+// Both fibers run it, but are never at the same place.
+OPAQUE void twin(int number)
+{
+    for (int i = number;; i++) {
+        if (i % 2)
+            pauses(number);
+        else
+            swapcontext(&fibers[number], &scheduler);
+        repeat(0);
+    }
+}
+
+OPAQUE void detours(void)
+{
+    static char stacks[2][1 << 15];
+    for (volatile int i = 0; i < 3; i++) {
+        if (!setjmp(refuge))
+            escapes();
+        leaf();
+    }
+    divides();
+    for (int i = 0; i < 2; i++) {
+        getcontext(&fibers[i]);
+        fibers[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+        makecontext(&fibers[i], (void (*)(void))twin, 1, i);
+    }
+    for (int i = 0; i < 22; i++)
+        resumes(i % 2);
+    STAY();
+}
+
 OPAQUE double weigh(double a, double b, double c, double d, double e, double f, double g, double h,
                     long i, long j, long k, long l, long m, long n)
 {
@@ -310,6 +376,38 @@ OPAQUE void many(void)
     STAY();
 }
 
+OPAQUE void idles(void)
+{
+    FOR_CPU_SECONDS (0.1)
+        repeat(10000);
+}
+
+// It is in the C library, but in none of its headers.
+void moncontrol(int is_on);
+
+OPAQUE void phases(void)
+{
+    repeat(1);
+    for (int i = 0; i < 100; i++) {
+        moncontrol(1);
+        repeat(3);
+        moncontrol(0);
+        repeat(1000);
+        fibonacci(3);
+    }
+    moncontrol(1);
+    fibonacci(2);
+    STAY();
+}
+
+OPAQUE void sandbox(void)
+{
+    repeat(10);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
+    fibonacci(5);
+    syscall(SYS_exit, 0);
+}
+
 OPAQUE void profiling_timer(void)
 {
     struct itimerval timer;
@@ -335,6 +433,10 @@ int main(int argc, char **argv)
     SCENE(forks);
     SCENE(interruptions);
     SCENE(coroutines);
+    SCENE(detours);
+    SCENE(idles);
+    SCENE(phases);
+    SCENE(sandbox);
     SCENE(registers);
     SCENE(uneven);
     SCENE(plugins);

@@ -44,8 +44,42 @@ OPAQUE void rethrows(int number)
     STAY();
 }
 
-int main()
+#define INLINED inline __attribute__((always_inline))
+
+INLINED void fails()
 {
+    throws(1);
+}
+
+INLINED void recovers()
+{
+    try {
+        fails();
+    } catch (int) {
+        after();
+    }
+    after();
+    fails();
+}
+
+extern "C" OPAQUE void plugin()
+{
+    for (int i = 0; i < 5; i++) {
+        try {
+            recovers();
+        } catch (int) {
+            cleans_up();
+        }
+        cleans_up();
+    }
+}
+
+int main(int argc, char **)
+{
+    if (argc > 1) {
+        plugin();
+        return 0;
+    }
     int sum = 0;
     for (int i = 0; i < 100; i++) {
         try {

@@ -24,7 +24,6 @@ struct call_collector {
     struct call_paths paths;
     struct call_trace trace;
     uint64_t next_sweep;
-    bool was_paused;
 };
 
 static struct error *check(const struct sampling *sampling, const struct call_settings *settings)
@@ -35,7 +34,7 @@ static struct error *check(const struct sampling *sampling, const struct call_se
     if (!obstacle)
         return NULL;
     return error_create("%s %s, so sonde's hooks cannot be loaded into it; if it is built with "
-                        "-pg, run it and then `sonde report gmon.out --binary %s`",
+                        "-pg, run it and then `sonde report %s gmon.out`",
                         sampling->target->command[0], obstacle, sampling->target->path);
 }
 
@@ -50,7 +49,7 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
     TRY(sampler_choose(sampling, &methods));
     TRY(methods->create(sampling, &collector->sampler));
     TRY(preload_init(&collector->preload,
-                     (struct preload_options){"libsonde-calls.so", CALLS_VARIABLE,
+                     (struct preload_options){CALLS_LIBRARY, CALLS_VARIABLE,
                                               board_size(settings->path_limit, settings->traces),
                                               .environment = collector->sampler->environment}));
     collector->base.environment = collector->preload.environment.items;
@@ -81,8 +80,10 @@ static struct error *attach(struct sampler *base)
     struct sampling *sampling = collector->sampling;
     // Elsewhere inlined calls are not counted, so their frames would lead time off the paths.
     namer_keep_inlines_only(sampling->machine->namer, image_has_exit_hooks);
+    sampling->machine->hook_library = CALLS_LIBRARY;
     call_paths_init(&collector->paths, collector->board, collector->settings.path_limit,
                     sampling->machine, sampling->start);
+    collector->board->is_paused = sampling->is_paused;
     collector->next_sweep = sampling->start + SHORTEST_SWEEP_INTERVAL;
     TRY(collector->sampler->methods->attach(collector->sampler));
     base->fd = collector->sampler->fd;
@@ -92,20 +93,17 @@ static struct error *attach(struct sampler *base)
 static void sweep_all(struct call_collector *collector)
 {
     if (collector->paths.next)
-        call_paths_sweep(&collector->paths, SIZE_MAX, collector->was_paused);
-    call_paths_sweep(&collector->paths, SIZE_MAX, collector->was_paused);
-    collector->was_paused = collector->sampling->is_paused;
+        call_paths_sweep(&collector->paths, SIZE_MAX);
+    call_paths_sweep(&collector->paths, SIZE_MAX);
 }
 
 // Returns how long the next call may wait.
 static uint64_t take_counts(struct call_collector *collector)
 {
-    if (collector->was_paused != collector->sampling->is_paused)
-        sweep_all(collector);
     uint64_t now = clock_now();
     if (now < collector->next_sweep)
         return collector->next_sweep - now;
-    if (!call_paths_sweep(&collector->paths, PATHS_AT_ONCE, collector->was_paused))
+    if (!call_paths_sweep(&collector->paths, PATHS_AT_ONCE))
         return MILLISECOND;
     call_trace_flush(&collector->trace);
     uint64_t interval =
@@ -134,9 +132,8 @@ static uint64_t drain(struct sampler *base)
 static void set_paused(struct sampler *base, bool is_paused)
 {
     struct call_collector *collector = (struct call_collector *)base;
-    call_paths_look(&collector->paths);
+    board_set_paused(collector->board, collector->settings.path_limit, is_paused);
     collector->sampler->methods->set_paused(collector->sampler, is_paused);
-    sweep_all(collector);
 }
 
 __attribute__((format(printf, 3, 4))) static void
@@ -199,6 +196,9 @@ static void finish(struct sampler *base)
     }
     sweep_all(collector);
     struct profile *profile = collector->sampling->machine->profile;
+    // Even if all of its calls fell into pauses, the program does not lack hooks.
+    if (collector->paths.known.count)
+        profile_metric(profile, "calls");
     note_limits_of_counts(collector, profile);
     if (collector->settings.traces)
         note_limits_of_trace(collector, profile);

@@ -91,6 +91,25 @@ uint32_t called_function_at(struct called_functions *functions, struct code_addr
     return row;
 }
 
+static struct location *locate(struct called_functions *functions,
+                               const struct called_function *function)
+{
+    struct called_file *file = function->file;
+    location_reset(&functions->location, 0);
+    if (file && !file->symbols)
+        file->symbols = symbols_create(file->code->image, functions->machine->options.search);
+    if (file)
+        symbols_locate(file->symbols, function->elf_address, &functions->location);
+    return &functions->location;
+}
+
+bool called_function_count_inlined(struct called_functions *functions, uint32_t row, size_t *count)
+{
+    const struct location *location = locate(functions, &functions->rows.items[row]);
+    *count = location->calls.count - 1;
+    return location->calls.count && location->calls.items[0].function_file;
+}
+
 string_id called_function_name(struct called_functions *functions, uint32_t row)
 {
     struct called_function *function = &functions->rows.items[row];
@@ -98,12 +117,7 @@ string_id called_function_name(struct called_functions *functions, uint32_t row)
         return function->name;
     struct profile *profile = functions->machine->profile;
     struct called_file *file = function->file;
-    struct location *location = &functions->location;
-    location_reset(location, 0);
-    if (file && !file->symbols)
-        file->symbols = symbols_create(file->code->image, functions->machine->options.search);
-    if (file)
-        symbols_locate(file->symbols, function->elf_address, location);
+    struct location *location = locate(functions, function);
     location->calls.count = MIN(location->calls.count, 1);
     site_id site = location_site(location, profile, file ? file->code->module : 0);
     return function->name = profile->functions.items[profile->sites.items[site].function].name;

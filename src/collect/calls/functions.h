@@ -29,6 +29,8 @@ uint32_t called_function_at(struct called_functions *functions, struct code_addr
                             pid_t pid);
 // At once, where its frame is named later.
 string_id called_function_name(struct called_functions *functions, uint32_t row);
+// How many inlined calls enclose its address. False without debug information.
+bool called_function_count_inlined(struct called_functions *functions, uint32_t row, size_t *count);
 
 // Whether the file was built with -finstrument-functions.
 bool image_has_exit_hooks(const struct image *image);

@@ -75,12 +75,17 @@ static bool is_same_function(struct called_functions *functions, uint32_t code, 
            text_ends_with(profile_text(functions->machine->profile, name), "@plt");
 }
 
+static pid_t pid_of(const struct profile *profile, const struct known_path *path)
+{
+    return (pid_t)profile->tracks.items[profile->tracks.items[path->track].parent].number;
+}
+
 static void add_call(struct call_paths *paths, struct known_path *path,
                      const struct path_origin *origin, enum path_kind kind)
 {
     struct called_functions *functions = &paths->functions;
     struct profile *profile = functions->machine->profile;
-    pid_t pid = (pid_t)profile->tracks.items[profile->tracks.items[path->track].parent].number;
+    pid_t pid = pid_of(profile, path);
     if (path->depth >= MAX_DEPTH)
         truncate_path(profile, path);
     path->has_exit_hook = kind != PATH_CALL;
@@ -99,6 +104,23 @@ static void add_call(struct call_paths *paths, struct known_path *path,
     push(profile, path, functions->rows.items[named].frame);
 }
 
+// Of the inlined calls that were open, only those around the handler still are.
+static void enter_handler(struct call_paths *paths, struct known_path *path, uint32_t index)
+{
+    struct called_functions *functions = &paths->functions;
+    const struct profile *profile = functions->machine->profile;
+    const struct path_origin *origins = board_origins(paths->board, paths->limit);
+    uint32_t handler = called_function_at(functions, origins[index].code, pid_of(profile, path));
+    size_t inlined_count;
+    if (!called_function_count_inlined(functions, handler, &inlined_count))
+        return;
+    for (uint32_t caller;
+         origins[index].kind >= PATH_INLINED && (caller = origins[index].caller) < index;)
+        index = caller;
+    for (; path->depth > paths->known.items[index].depth + inlined_count; path->depth--)
+        path->stack = profile->stacks.items[path->stack].caller;
+}
+
 static void learn(struct call_paths *paths, uint32_t index, uint32_t caller)
 {
     struct machine *machine = paths->functions.machine;
@@ -113,6 +135,8 @@ static void learn(struct call_paths *paths, uint32_t index, uint32_t caller)
     path->taken = 0;
     if (kind == PATH_TRUNCATED)
         truncate_path(machine->profile, path);
+    else if (kind == PATH_HANDLER)
+        enter_handler(paths, path, index);
     else
         add_call(paths, path, origin, kind);
 }
@@ -128,7 +152,7 @@ const struct known_path *call_path_resolve(struct call_paths *paths, uint32_t in
         uint32_t caller = origins[at].caller;
         if (kind == PATH_THREAD) {
             learn(paths, at, at);
-        } else if (kind != PATH_UNWRITTEN && kind <= PATH_INLINED && caller < at) {
+        } else if (kind != PATH_UNWRITTEN && kind <= PATH_HANDLER && caller < at) {
             vector_push(&paths->unknown_callers, at);
             at = caller;
         } else {
@@ -143,29 +167,26 @@ const struct known_path *call_path_resolve(struct call_paths *paths, uint32_t in
     return &paths->known.items[index];
 }
 
-static void take_count(struct call_paths *paths, uint32_t index, bool is_paused)
+static void take_count(struct call_paths *paths, uint32_t index)
 {
-    uint64_t count = __atomic_load_n(&paths->board->paths[index].count, __ATOMIC_ACQUIRE);
+    uint64_t count = board_calls(paths->board, paths->limit, index);
     struct known_path *path = &paths->known.items[index];
-    if (count == path->taken || !call_path_resolve(paths, index) || !path->depth)
+    if (count <= path->taken || !call_path_resolve(paths, index) || !path->depth)
         return;
     struct profile *profile = paths->functions.machine->profile;
     struct weight calls = {profile_metric(profile, "calls"), (int64_t)(count - path->taken)};
     path->taken = count;
-    paths->has_calls = true;
-    paths->has_exit_hooks |= path->has_exit_hook;
     // A build with both flags calls both hooks.
     if (!path->has_exit_hook && paths->functions.rows.count &&
         paths->functions.rows.items[path->function].has_exit_hook)
         return;
     paths->has_entry_only_hooks |= !path->has_exit_hook;
-    if (!is_paused)
-        profile_add(profile, &(struct fact){FACT_SAMPLE, path->track, paths->since,
-                                            paths->until - paths->since, path->stack,
-                                            .weight_count = 1, .weights = &calls});
+    profile_add(profile,
+                &(struct fact){FACT_SAMPLE, path->track, paths->since, paths->until - paths->since,
+                               path->stack, .weight_count = 1, .weights = &calls});
 }
 
-bool call_paths_sweep(struct call_paths *paths, size_t most, bool is_paused)
+bool call_paths_sweep(struct call_paths *paths, size_t most)
 {
     if (!paths->next) {
         paths->since = paths->until;
@@ -176,7 +197,7 @@ bool call_paths_sweep(struct call_paths *paths, size_t most, bool is_paused)
         if (paths->board->paths[i].count)
             call_path_resolve(paths, i);
     for (; paths->next < end; paths->next++)
-        take_count(paths, paths->next, is_paused);
+        take_count(paths, paths->next);
     if (paths->next < paths->known.count)
         return false;
     paths->next = 0;

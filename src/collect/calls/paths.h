@@ -20,7 +20,7 @@ struct call_paths {
     VECTOR(uint32_t) unknown_callers;
     size_t next;           // of the sweep that is under way
     uint64_t since, until; // the time that it stands for
-    bool has_calls, has_exit_hooks, has_entry_only_hooks;
+    bool has_entry_only_hooks;
 };
 
 void call_paths_init(struct call_paths *paths, struct call_board *board, uint32_t limit,
@@ -30,7 +30,7 @@ void call_paths_deinit(struct call_paths *paths);
 // Notes how many there are. The machine must then catch up, to know their threads.
 void call_paths_look(struct call_paths *paths);
 // Goes on with a sweep over the counts, or begins one, for so many paths at most. True at its end.
-bool call_paths_sweep(struct call_paths *paths, size_t most, bool is_paused);
+bool call_paths_sweep(struct call_paths *paths, size_t most);
 
 // NULL if the last look did not see it, or if it makes no sense.
 const struct known_path *call_path_resolve(struct call_paths *paths, uint32_t index);

@@ -11,6 +11,8 @@
 struct traced_path {
     stack_id stack, caller; // `stack` is 0 until the path is met
     string_id name;
+    // The time in which it was the innermost call since the last flush, and when that was.
+    uint64_t elapsed, since, until;
 };
 
 void call_trace_deinit(struct call_trace *trace)
@@ -19,6 +21,7 @@ void call_trace_deinit(struct call_trace *trace)
         nest_deinit(&lane->nest);
     vector_deinit(&trace->lanes);
     vector_deinit(&trace->by_path);
+    vector_deinit(&trace->with_time);
 }
 
 static bool learn_path(struct call_trace *trace, uint32_t index)
@@ -33,12 +36,43 @@ static bool learn_path(struct call_trace *trace, uint32_t index)
     return true;
 }
 
+static inline void pass_time(struct call_trace *trace, const struct nest *nest, uint64_t time)
+{
+    if (!nest->open.count || time <= nest->time)
+        return;
+    uint32_t index = vector_last(&nest->open)->key;
+    struct traced_path *path = &trace->by_path.items[index];
+    if (UNLIKELY(!path->elapsed)) {
+        path->since = nest->time;
+        vector_push(&trace->with_time, index);
+    }
+    path->elapsed += time - nest->time;
+    path->until = time;
+}
+
+static void store_times(struct call_trace *trace)
+{
+    struct profile *profile = trace->paths->functions.machine->profile;
+    FOR_EACH (index, &trace->with_time) {
+        struct traced_path *path = &trace->by_path.items[*index];
+        struct weight weight = {profile_metric(profile, "traced"), (int64_t)path->elapsed};
+        profile_add(profile, &(struct fact){FACT_SAMPLE, trace->paths->known.items[*index].track,
+                                            path->since, path->until - path->since, path->stack,
+                                            .weight_count = 1, .weights = &weight});
+        path->elapsed = 0;
+    }
+    trace->with_time.count = 0;
+}
+
 // Ends the calls that are not on this stack. So an exit that longjmp() has skipped, or an event
 // that was dropped, is made up for by the next one.
-static inline void return_to(struct nest *nest, stack_id stack, uint64_t time)
+static inline void return_to(const struct call_trace *trace, struct nest *nest, stack_id stack,
+                             uint64_t time)
 {
-    while (nest->open.count && vector_last(&nest->open)->key != stack) {
-        stack_id open = vector_last(&nest->open)->key;
+    while (nest->open.count) {
+        stack_id open = trace->by_path.items[vector_last(&nest->open)->key].stack;
+        if (open == stack)
+            break;
         if (open > stack)
             nest_end(nest, time);
         else
@@ -70,17 +104,21 @@ static size_t read_batch(struct call_trace *trace, struct call_lane *lane, const
             continue;
         // The clock may be too coarse for a call, which would then pass for an instant.
         uint64_t read = time_of(&ticks, event), time = MAX(read, lane->nest.time + 1);
-        return_to(&lane->nest, path->caller, time);
-        if (event & EVENT_IS_ENTRY && !is_paused)
-            nest_begin(&lane->nest, time, path->name, 0, path->stack);
+        if (!is_paused)
+            pass_time(trace, &lane->nest, time);
+        lane->nest.time = time;
+        return_to(trace, &lane->nest, path->caller, time);
+        if (event & EVENT_IS_ENTRY)
+            nest_begin(&lane->nest, time, path->name, 0, index);
     }
     size_t count = position - lane->tail;
     lane->tail = position;
     return count;
 }
 
-static void end_lane(struct call_lane *lane, uint64_t time)
+static void end_lane(struct call_trace *trace, struct call_lane *lane, uint64_t time)
 {
+    pass_time(trace, &lane->nest, time);
     while (lane->nest.open.count)
         nest_cut_off(&lane->nest, time);
     nest_flush(&lane->nest);
@@ -135,7 +173,7 @@ static size_t drain_ring(struct call_trace *trace, size_t index, bool is_paused)
     }
     uint64_t end = end_of_writer(paths->functions.machine, lane);
     if (end && is_empty(lane, events)) {
-        end_lane(lane, end);
+        end_lane(trace, lane, end);
         ring->state = RING_FREE;
     }
     return sum;
@@ -158,11 +196,14 @@ void call_trace_flush(struct call_trace *trace)
 {
     FOR_EACH (lane, &trace->lanes)
         nest_flush(&lane->nest);
+    store_times(trace);
 }
 
 void call_trace_finish(struct call_trace *trace)
 {
     FOR_EACH (lane, &trace->lanes)
         if (lane->tid)
-            end_lane(lane, end_of_writer(trace->paths->functions.machine, lane) ?: clock_now());
+            end_lane(trace, lane,
+                     end_of_writer(trace->paths->functions.machine, lane) ?: clock_now());
+    store_times(trace);
 }

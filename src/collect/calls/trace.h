@@ -1,4 +1,5 @@
-// Turns the events in the runtime's rings into spans. Called under the profile's lock.
+// Turns the events in the runtime's rings into spans, and into samples of the metric `traced`.
+// Called under the profile's lock.
 #pragma once
 
 #include "collect/calls/paths.h"
@@ -8,7 +9,7 @@
 struct call_lane {
     uint64_t tail;
     pid_t tid;        // 0 while no thread is known to write
-    struct nest nest; // its keys are stacks
+    struct nest nest; // its keys are paths
 };
 
 struct call_trace {
@@ -16,6 +17,7 @@ struct call_trace {
     struct ticks ticks;
     VECTOR(struct call_lane) lanes;     // by ring
     VECTOR(struct traced_path) by_path; // what each event needs, close together
+    VECTOR(uint32_t) with_time;         // the paths that have some to store
 };
 
 void call_trace_deinit(struct call_trace *trace);
