@@ -22,4 +22,4 @@ add_preloaded_runtime(heap ${unwinder})
 # It defines malloc() and its kin, which the compiler must not take for the standard ones. A wide
 # load of words that were just stored one by one would stall.
 target_compile_options(sonde-heap PRIVATE -fno-builtin-malloc -fno-builtin-free -fno-builtin-realloc
-                                          -fno-tree-slp-vectorize)
+                                          -fno-tree-slp-vectorize -mprfchw)

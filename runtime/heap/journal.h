@@ -3,6 +3,8 @@
 
 #include "wire/heap.h"
 
+#define JOURNAL_LEAD 512 // bytes
+
 struct journal {
     struct heap_memory *memory;
     struct heap_chunk *chunk; // NULL until it is open
@@ -22,6 +24,8 @@ static inline void journal_publish(struct journal *journal, enum heap_event_kind
 {
     bool is_stamped = atomic_load_explicit(journal->needs_stamps, memory_order_acquire);
     struct heap_chunk *chunk = journal->chunk;
+    // The recorder's CPU has read these lines, and a store that waits for one holds up all others.
+    __builtin_prefetch((const char *)&chunk->events[journal->count] + JOURNAL_LEAD, 1);
     chunk->events[journal->count] =
         heap_event(is_stamped ? heap_stamp(journal->memory) : 0, kind, address, size, node);
     journal->count += 1 + (kind >= HEAP_THREAD ? heap_events_for_text(size) : 0);

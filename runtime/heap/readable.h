@@ -24,9 +24,13 @@ static inline bool readable_read(struct readable *readable, uint64_t address, ui
 {
     uint64_t *known = &readable->page_ends[address / READABLE_PAGE_SIZE % READABLE_PAGES];
     uint64_t page_end = address | (READABLE_PAGE_SIZE - 1);
-    if (UNLIKELY(address % WORD_SIZE || (*known != page_end && !kernel_can_read(address))))
+    if (UNLIKELY(address % WORD_SIZE))
         return false;
-    *known = page_end;
+    if (UNLIKELY(*known != page_end)) {
+        if (!kernel_can_read(address))
+            return false;
+        *known = page_end;
+    }
     *word = *(const uint64_t *)address;
     return true;
 }

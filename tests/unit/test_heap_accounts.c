@@ -53,14 +53,15 @@ static void blocks_come_and_go(void **state)
             struct heap_block *block = &model->blocks[place];
             model_hold(model, block->site, -(int64_t)block->size);
             if (random_below(&seed, 10) < (step / 10000 % 2 ? 8 : 3)) {
-                assert_int_equal(heap_accounts_free(&accounts, address, false).address,
-                                 block->address);
+                struct heap_block freed;
+                heap_accounts_free(&accounts, address, false, &freed);
+                assert_int_equal(freed.address, block->address);
                 *block = (struct heap_block){0};
             } else {
                 uint64_t size = random_below(&seed, 20) ? random_below(&seed, 100)
                                                         : MIB - 4 + random_below(&seed, 8);
                 *block = (struct heap_block){address, size, random_below(&seed, SITES)};
-                heap_accounts_allocate(&accounts, *block);
+                heap_accounts_allocate(&accounts, block);
                 model_hold(model, block->site, (int64_t)size);
             }
             if (step % 1000 == 0)

@@ -70,34 +70,34 @@ static inline void release(struct heap_accounts *accounts, struct heap_block blo
 }
 
 // An address that comes again was freed in some way that the runtime does not see.
-static inline struct holding keep(struct heap_accounts *accounts, struct heap_block block)
+static inline struct holding keep(struct heap_accounts *accounts, const struct heap_block *block)
 {
-    struct heap_block before = heap_blocks_put(&accounts->blocks, block);
+    struct heap_block before;
+    heap_blocks_put(&accounts->blocks, block, &before);
     if (UNLIKELY(before.address))
         release(accounts, before, false);
-    struct holding weight = weigh(accounts, block.size);
-    hold(accounts, block.site, weight);
+    struct holding weight = weigh(accounts, block->size);
+    hold(accounts, block->site, weight);
     return weight;
 }
 
-void heap_accounts_allocate(struct heap_accounts *accounts, struct heap_block block)
+void heap_accounts_allocate(struct heap_accounts *accounts, const struct heap_block *block)
 {
-    count_allocation(accounts, block, keep(accounts, block));
+    count_allocation(accounts, *block, keep(accounts, block));
 }
 
-struct heap_block heap_accounts_free(struct heap_accounts *accounts, uint64_t address,
-                                     bool is_short_lived)
+void heap_accounts_free(struct heap_accounts *accounts, uint64_t address, bool is_short_lived,
+                        struct heap_block *freed)
 {
-    struct heap_block block = heap_blocks_take(&accounts->blocks, address);
-    if (LIKELY(block.address))
-        release(accounts, block, is_short_lived);
-    return block;
+    heap_blocks_take(&accounts->blocks, address, freed);
+    if (LIKELY(freed->address))
+        release(accounts, *freed, is_short_lived);
 }
 
 void heap_accounts_undo_free(struct heap_accounts *accounts, struct heap_block block,
                              bool was_short_lived)
 {
-    accounts->sites.items[block.site].short_lived -= was_short_lived * keep(accounts, block).count;
+    accounts->sites.items[block.site].short_lived -= was_short_lived * keep(accounts, &block).count;
 }
 
 static uint64_t end_of(struct heap_block mapping)

@@ -54,10 +54,10 @@ static inline int64_t heap_site_peak(const struct heap_accounts *accounts,
     return site->peak_serial == accounts->peak_serial ? site->at_peak : site->live.bytes;
 }
 
-void heap_accounts_allocate(struct heap_accounts *accounts, struct heap_block block);
-// Returns the block, which has no address if it is not known.
-struct heap_block heap_accounts_free(struct heap_accounts *accounts, uint64_t address,
-                                     bool is_short_lived);
+void heap_accounts_allocate(struct heap_accounts *accounts, const struct heap_block *block);
+// Gives the block, which has no address if it is not known.
+void heap_accounts_free(struct heap_accounts *accounts, uint64_t address, bool is_short_lived,
+                        struct heap_block *freed);
 void heap_accounts_undo_free(struct heap_accounts *accounts, struct heap_block block,
                              bool was_short_lived);
 

@@ -91,35 +91,36 @@ static inline struct heap_block unpack(struct heap_blocks *blocks, uint64_t addr
     return (struct heap_block){address, size, (uint32_t)(entry >> SITE_SHIFT)};
 }
 
-struct heap_block heap_blocks_put(struct heap_blocks *blocks, struct heap_block block)
+void heap_blocks_put(struct heap_blocks *blocks, const struct heap_block *block,
+                     struct heap_block *before)
 {
-    struct region *region = find_region(blocks, block.address);
+    struct region *region = find_region(blocks, block->address);
     if (UNLIKELY(!region || region->count >= 5U << region->order >> 3))
-        region = grow(blocks, region, block.address);
-    uint64_t *entry = &region->entries[find_entry(region, (uint16_t)block.address)];
-    struct heap_block before = {0};
+        region = grow(blocks, region, block->address);
+    uint64_t *entry = &region->entries[find_entry(region, (uint16_t)block->address)];
+    before->address = 0;
     if (UNLIKELY(*entry))
-        before = unpack(blocks, block.address, *entry);
+        *before = unpack(blocks, block->address, *entry);
     else
         region->count++;
-    if (UNLIKELY(block.size >= LARGE_SIZE))
-        id_map_put(&blocks->large_sizes, block.address, (void *)(uintptr_t)block.size);
-    *entry = (uint16_t)block.address | (MIN(block.size, LARGE_SIZE) + 1) << REGION_BITS |
-             (uint64_t)block.site << SITE_SHIFT;
-    return before;
+    if (UNLIKELY(block->size >= LARGE_SIZE))
+        id_map_put(&blocks->large_sizes, block->address, (void *)(uintptr_t)block->size);
+    *entry = (uint16_t)block->address | (MIN(block->size, LARGE_SIZE) + 1) << REGION_BITS |
+             (uint64_t)block->site << SITE_SHIFT;
 }
 
 // Later entries move up into the gap, unless that would put them before their homes.
-struct heap_block heap_blocks_take(struct heap_blocks *blocks, uint64_t address)
+void heap_blocks_take(struct heap_blocks *blocks, uint64_t address, struct heap_block *taken)
 {
+    taken->address = 0;
     struct region *region = find_region(blocks, address);
     if (UNLIKELY(!region))
-        return (struct heap_block){0};
+        return;
     uint64_t *entries = region->entries;
     uint32_t gap = find_entry(region, (uint16_t)address), mask = (1U << region->order) - 1;
     uint64_t entry = entries[gap];
     if (UNLIKELY(!entry))
-        return (struct heap_block){0};
+        return;
     for (uint32_t at = (gap + 1) & mask; entries[at]; at = (at + 1) & mask) {
         if (((at - home_of(region, (uint16_t)entries[at])) & mask) >= ((at - gap) & mask)) {
             entries[gap] = entries[at];
@@ -128,7 +129,7 @@ struct heap_block heap_blocks_take(struct heap_blocks *blocks, uint64_t address)
     }
     entries[gap] = 0;
     region->count--;
-    return unpack(blocks, address, entry);
+    *taken = unpack(blocks, address, entry);
 }
 
 void heap_blocks_prefetch(struct heap_blocks *blocks, uint64_t address)

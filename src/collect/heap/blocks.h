@@ -20,9 +20,11 @@ struct heap_blocks {
 
 void heap_blocks_deinit(struct heap_blocks *blocks);
 
-// Both return the block that had the address, if any.
-struct heap_block heap_blocks_put(struct heap_blocks *blocks, struct heap_block block);
-struct heap_block heap_blocks_take(struct heap_blocks *blocks, uint64_t address);
+// Both give the block that had the address, if any. Blocks go by reference: a copy of one that was
+// just built would stall the CPU.
+void heap_blocks_put(struct heap_blocks *blocks, const struct heap_block *block,
+                     struct heap_block *before);
+void heap_blocks_take(struct heap_blocks *blocks, uint64_t address, struct heap_block *taken);
 // Some time before one of those.
 void heap_blocks_prefetch(struct heap_blocks *blocks, uint64_t address);
 // Now and then: gives up the regions that have no block.

@@ -219,14 +219,16 @@ static inline void take_event(struct heap_program *program, struct heap_thread *
 {
     if (heap_event_kind(event) == HEAP_ALLOCATE) {
         thread->last_address = heap_event_address(event);
-        if (LIKELY(heap_event_address(event) && !program->sampling->is_paused))
-            heap_accounts_allocate(&program->accounts, block_of(program, thread, event));
+        if (LIKELY(heap_event_address(event) && !program->sampling->is_paused)) {
+            struct heap_block block = block_of(program, thread, event);
+            heap_accounts_allocate(&program->accounts, &block);
+        }
         thread->outer = 0;
     } else if (LIKELY(heap_event_kind(event) == HEAP_FREE)) {
         thread->was_short_lived =
             (heap_event_address(event) == thread->last_address) && heap_event_size(event);
-        thread->last_freed = heap_accounts_free(&program->accounts, heap_event_address(event),
-                                                thread->was_short_lived);
+        heap_accounts_free(&program->accounts, heap_event_address(event), thread->was_short_lived,
+                           &thread->last_freed);
     } else {
         take_rare_event(program, thread, event);
     }
