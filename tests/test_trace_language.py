@@ -133,6 +133,22 @@ def test_variables_of_every_scope(sonde):
     assert trace(sonde, script) == f"21 -1 0 1 3 freed {2**40} 1 big|one|0\n"
 
 
+def test_a_choice_may_hold_actions(sonde):
+    text = begin(
+        sonde,
+        """pid ? printf("a") : 1; !pid ? printf("b") : 1; !pid ? printf("c") : pid ? trace(4) : 1;
+        pid ? @ = sum(5) : 1; printa("%@d", @)""",
+    )
+    assert text == "a45"
+
+
+def test_enumerations_and_inline_arrays(sonde):
+    script = """enum colour { RED, GREEN = -3, BLUE, };
+        inline string name[char code, string rest] = code == BLUE ? "blue" : others[rest];
+        BEGIN { others["x"] = "none"; printf("%s %s", name[254, ""], name[RED, "x"]); exit(0); }"""
+    assert trace(sonde, script) == "blue none"
+
+
 def test_each_declared_name_has_its_own_stars(sonde):
     script = 'int *a, b, *c; BEGIN { a++; b++; c++; printf("%d %d %d", a, b, c); exit(0); }'
     assert trace(sonde, script) == "4 1 4"
@@ -266,6 +282,7 @@ def test_a_script_file_with_arguments(sonde, tmp_path):
     path.write_text(script)
     path.chmod(0o755)
     assert subprocess.check_output([path, "8", "a;b"], text=True) == "4 8 a;b 0\n"
+    assert subprocess.check_output([path, "8", "-xstrsize=16", "b"], text=True) == "4 8 b 0\n"
     path.write_text("\ufeff" + script.replace("\n", "\r\n"))
     for _ in range(2):
         assert sonde("trace", "-o", "out.txt", "-s", path, "8", "x").stdout == ""
@@ -307,7 +324,7 @@ def test_ticks_keep_their_time(sonde):
         ("BEGIN { s = speculation(); }", "has no speculation(); keep the values in self->"),
         ("BEGIN { trace(ucaller); }", "only in pid probes; ustack(2)"),
         ("BEGIN { trace(uregs[99]); }", "uregs[] takes a register"),
-        ("inline int a[int i] = i;", "an inline cannot be an array"),
+        ("enum { A = pid };", "expected a number, not 'pid'"),
         ("BEGIN { trace($target); }", "$target needs a process"),
         ("BEGIN { trace($1); }", "$1 has no value"),
         ("#include <x.h>", "no C preprocessor"),

@@ -114,7 +114,7 @@ def test_every_way_of_leaving_a_function(sonde, program):
     script = """pid$target:a.out:by_*:, pid$target:a.out:looping:, pid$target:a.out:leap:
         { @[probefunc, probename] = count(); }
         pid$target::eight:entry { @["eight", lltostr(arg5 * arg6 * arg7)] = count(); }"""
-    functions = ["by_jump", "by_branch", "by_register", "by_memory", "looping"]
+    functions = ["by_jump", "by_branch", "by_register", "by_memory", "by_prefix", "looping"]
     expected = {(function, name): 10 for function in functions for name in ("entry", "return")}
     expected |= {("leap", "entry"): 10, ("eight", "-336"): 10}
     assert table(trace(sonde, script, program, "exits", 10)) == expected
@@ -278,10 +278,12 @@ def test_sched_sees_a_sleep_and_its_kernel_stack(sonde):
             longest = timestamp - self->since > longest ? timestamp - self->since : longest;
             self->since = 0; who = execname; is_target = pid == $target;
         }}
-        BEGIN {{ longest = 0; }}
-        END {{ printf("%d %d %s %d\\n", longest > 40000000, woken > 0, who, is_target); }}"""
+        sched:::off-cpu {MINE} {{ states[curlwpsinfo->pr_state] = 1; }}
+        BEGIN {{ longest = 0; is_running = curlwpsinfo->pr_state == SONPROC; }}
+        END {{ printf("%d %d %s %d ", longest > 40000000, woken > 0, who, is_target); }}
+        END {{ printf("%d %d %d\\n", is_running, states[SSLEEP], states[SONPROC]); }}"""
     facts, _, rest = trace(sonde, script, "sleep", "0.05").partition("\n")
-    assert facts == "1 1 sleep 1"
+    assert facts == "1 1 sleep 1 1 1 0"
     assert any(frames[0] == "__schedule" and "do_nanosleep" in frames for frames, _ in stacks(rest))
 
 
@@ -328,9 +330,10 @@ def test_any_tracepoint_with_its_fields(sonde):
     assert Path("/proc/self/mounts").read_text().count("tracefs") == mounts.count("tracefs")
 
 
-def test_fbt_counts_or_says_what_the_kernel_lacks(sonde, program):
-    script = f"fbt::__x64_sys_getppid: {MINE} {{ @[probename] = count(); }}"
-    result = sonde("trace", "-qn", script, "--", program, "syscalls", 9, status=None)
+def test_fbt_counts_or_says_what_the_kernel_lacks(sonde):
+    script = f"""fbt::vfs_write:entry {MINE} {{ @[probename] = sum(args[2]); }}
+        fbt::vfs_write:return {MINE} {{ @[probename] = sum(arg1); }}"""
+    result = sonde("trace", "-qn", script, "--", "sh", "-c", "echo 12345678 >file", status=None)
     if "fbt needs a kernel that allows kprobes or function tracing" in result.stderr:
         pytest.skip("this kernel has neither kprobes nor function tracing")
     assert table(result.stdout) == {"entry": 9, "return": 9}

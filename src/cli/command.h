@@ -54,7 +54,8 @@ struct invocation {
     void *settings;
     char **operands; // ends with NULL
     size_t operand_count;
-    int exit_status; // for the command to set; an error makes a 0 here into a failure
+    int exit_status;        // for the command to set; an error makes a 0 here into a failure
+    struct words arguments; // see `needs_dashes`
 };
 
 struct command {
@@ -64,8 +65,9 @@ struct command {
     const char *description; // paragraphs, with a blank line between them
     // It runs a program: the first operand ends the options, and its own failures exit 125.
     bool is_collector;
-    bool single_dash_names;                         // `-title` is `--title`, as in Perl's scripts
-    size_t max_operands;                            // unless it is a collector
+    bool needs_dashes;      // before its program; other words go to `arguments` and end no options
+    bool single_dash_names; // `-title` is `--title`, as in Perl's scripts
+    size_t max_operands;    // unless it is a collector
     bool (*may_take_command)(const void *settings); // with some options only; or NULL
     size_t settings_size;
     const void *defaults;              // NULL for all zeros

@@ -9,6 +9,7 @@
 
 // What getopt returns for the option at an index; letters lie below.
 #define FIRST_CODE 256
+#define ARGUMENT_CODE 1 // for a word that is no option
 #define HELP_CODE (FIRST_CODE - 1)
 
 struct bound_option {
@@ -31,7 +32,9 @@ static void parser_deinit(struct parser *parser)
 
 static void parser_init(struct parser *parser, const struct command *command, char *settings)
 {
-    buffer_add_string(&parser->letters, command->is_collector ? "+:" : ":");
+    buffer_add_string(&parser->letters, command->needs_dashes   ? "-:"
+                                        : command->is_collector ? "+:"
+                                                                : ":");
     FOR_EACH_OPTION (group, option, command) {
         int value = !option->value          ? no_argument
                     : *option->value == '[' ? optional_argument
@@ -183,7 +186,10 @@ struct error *options_parse(struct parsed_options *parsed, const struct command 
             parsed->wants_help = true;
             return NULL;
         }
-        TRY(take_option(&parser, code, arguments[optind - 1]));
+        if (code == ARGUMENT_CODE)
+            vector_push(&parsed->invocation.arguments, optarg);
+        else
+            TRY(take_option(&parser, code, arguments[optind - 1]));
     }
     parsed->invocation.operands = arguments + optind;
     parsed->invocation.operand_count = count - optind;
@@ -204,5 +210,6 @@ void parsed_options_deinit(struct parsed_options *parsed)
     FOR_EACH_OPTION (group, option, parsed->command)
         if (option->type == OPTION_LIST)
             vector_deinit((struct words *)(settings + group->offset + option->offset));
+    vector_deinit(&parsed->invocation.arguments);
     free(settings);
 }

@@ -19,7 +19,6 @@ struct settings {
 struct run {
     const struct settings *settings;
     wordexp_t command;
-    size_t argument_count; // the operands that are macro arguments
     struct subject subject;
     struct compiler compiler;
     struct output output;
@@ -35,18 +34,10 @@ static void run_deinit(struct run *run)
         wordfree(&run->command);
 }
 
-// The command is what follows -c, or else `--` among the operands.
+// The command is what follows -c, or else `--`.
 static struct error *find_command(struct run *run, struct invocation *invocation)
 {
     const char *text = run->settings->command;
-    size_t *count = &run->argument_count;
-    bool follows_options = is_same(invocation->operands[-1], "--");
-    while (!follows_options && *count < invocation->operand_count &&
-           !is_same(invocation->operands[*count], "--"))
-        ++*count;
-    size_t skipped = MIN(*count + !follows_options, invocation->operand_count);
-    invocation->operands += skipped;
-    invocation->operand_count -= skipped;
     if ((text != NULL) + (invocation->operand_count > 0) + (run->settings->pid != NULL) > 1)
         return error_create("there is one $target: give either -p or one command");
     if (!text)
@@ -71,7 +62,6 @@ static struct error *hold_command(struct target *target)
 
 static struct error *find_target(struct run *run, struct invocation *invocation)
 {
-    char *const *arguments = invocation->operands;
     TRY(find_command(run, invocation));
     const char *pid = run->settings->pid;
     struct subject *subject = &run->subject;
@@ -82,7 +72,7 @@ static struct error *find_target(struct run *run, struct invocation *invocation)
         return error_create("-p takes one process; others can be named, as in pid4242");
     if (subject->watch.target)
         TRY(hold_command(&subject->target));
-    compiler_init(&run->compiler, arguments, run->argument_count,
+    compiler_init(&run->compiler, invocation->arguments.items, invocation->arguments.count,
                   pid ? subject->scope.pids.items[0] : subject->target.pid, subject->target.path);
     return NULL;
 }
@@ -231,6 +221,7 @@ const struct command trace_command = {
         "sonde exits with the status of exit() or of the command; its own failures exit 125. It "
         "needs root.",
     .is_collector = true,
+    .needs_dashes = true,
     .settings_size = sizeof(struct settings),
     .groups = (const struct option_group[]){{"Script", script_options},
                                             {"Target", target_options},

@@ -45,19 +45,21 @@ __asm__(
     "FUNCTION by_register\n lea twice(%rip), %rax\n lea 1f(%rip), %rcx\n test $1, %dil\n"
     " cmovz %rcx, %rax\n jmp *%rax\n1: ret\n END by_register\n"
     "FUNCTION by_memory\n jmp *(%rsi, %rdx, 8)\n END by_memory\n"
+    "FUNCTION by_prefix\n test $1, %dil\n jz 1f\n lock\n1: incl -8(%rsp)\n ret\n END by_prefix\n"
     "FUNCTION looping\n dec %rdi\n jg looping\n ret\n END looping\n"
     "FUNCTION with_data\n mov 1f(%rip), %eax\n ret\n1: .long 0xc3c3c3c3\n END with_data\n"
     "FUNCTION vector_loop\n vpxor %xmm0, %xmm0, %xmm0\n1: dec %rdi\n jg 1b\n ret\n END "
     "vector_loop\n"
     "FUNCTION locked\n lock incl (%rdi)\n ret\n END locked\n");
 long by_jump(long), by_branch(long), by_register(long), looping(long), with_data(void);
-long by_memory(long, long (**)(long), long);
+long by_memory(long, long (**)(long), long), by_prefix(long);
 
 KEPT void call_all(long i)
 {
     long (*table[])(long) = {NULL, twice};
     sink += by_jump(i) + by_branch(i) + by_register(i) + by_memory(i, table, 1) + looping(5);
     sink += eight(1, 2, 3, 4, 5, 6, 7, -8) + ((int)with_data() != (int)0xc3c3c3c3 ? abort(), 0 : 0);
+    by_prefix(i);
     if (!setjmp(landing))
         leap();
 }

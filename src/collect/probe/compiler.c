@@ -26,7 +26,7 @@ static const struct source pid_namespace = {
     "}",
     .is_internal = true};
 
-void compiler_init(struct compiler *compiler, char *const *arguments, size_t argument_count,
+void compiler_init(struct compiler *compiler, const char *const *arguments, size_t argument_count,
                    pid_t target, const char *command)
 {
     *compiler = (struct compiler){

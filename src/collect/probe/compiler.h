@@ -18,7 +18,7 @@ struct compiler {
 };
 
 // `command` is the program that the target is about to run, or NULL. It must not move after this.
-void compiler_init(struct compiler *compiler, char *const *arguments, size_t argument_count,
+void compiler_init(struct compiler *compiler, const char *const *arguments, size_t argument_count,
                    pid_t target, const char *command);
 void compiler_deinit(struct compiler *compiler);
 

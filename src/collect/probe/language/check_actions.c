@@ -283,7 +283,8 @@ struct node *check_statement(struct checker *checker, const struct syntax *synta
     if (checker->reading != READING_FINAL)
         error_destroy(TAKE(checker->error));
     checker->place = syntax->place;
-    if (syntax->kind == SYNTAX_IF)
+    // Before D had `if`, scripts wrote `condition ? printf(...) : 1;`.
+    if (syntax->kind == SYNTAX_IF || syntax->kind == SYNTAX_CHOICE)
         return check_if(checker, syntax);
     if (syntax->kind != SYNTAX_BLOCK)
         return check_simple_statement(checker, syntax);

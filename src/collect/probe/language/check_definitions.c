@@ -121,6 +121,8 @@ struct node *expand(struct checker *checker, const struct definition *definition
         const struct parameter *parameter = &definition->parameters[i];
         struct node *value = as_value(
             checker, i < count ? arguments[i] : check_expression(checker, parameter->value));
+        if (parameter->type.name)
+            value = as_type(checker, value, resolve_type(checker, parameter->type), "the key");
         value = i < definition->parameter_count ? pass(checker, value, &bindings)
                                                 : start_variable(checker, value, &bindings);
         checker->bindings =
@@ -150,6 +152,16 @@ struct node *check_defined_name(struct checker *checker, const struct syntax *sy
     if (!definition && may_use(syntax))
         definition = find_definition(checker, syntax->text, false);
     return definition ? expand(checker, definition, NULL, 0) : NULL;
+}
+
+struct node *check_inline_element(struct checker *checker, const struct syntax *element)
+{
+    const struct syntax *name = element->parts[0];
+    const struct definition *array = name->kind == SYNTAX_NAME && !name->place.source->is_internal
+                                         ? find_in(&checker->script->inlines, name->text, true)
+                                         : NULL;
+    return array ? expand(checker, array, check_parts(checker, element, 1), element->count - 1)
+                 : NULL;
 }
 
 struct node *check_call(struct checker *checker, const struct syntax *call)

@@ -107,8 +107,8 @@ static struct node *check_kind(struct checker *checker, const struct syntax *syn
     case SYNTAX_CALL:
         return check_call(checker, syntax);
     case SYNTAX_INDEX:
-        return (checker->bindings ? NULL : check_variable(checker, syntax))
-                   ?: check_index(checker, syntax);
+        return (syntax->place.source->is_internal ? NULL : check_variable(checker, syntax))
+                   ?: check_inline_element(checker, syntax) ?: check_index(checker, syntax);
     case SYNTAX_MEMBER:
         return check_variable(checker, syntax) ?: check_member(checker, syntax);
     case SYNTAX_CAST:

@@ -103,6 +103,8 @@ const struct definition *find_definition(const struct checker *checker, const ch
                                          bool is_function);
 // What a name stands for that is no variable; NULL if nothing.
 struct node *check_defined_name(struct checker *checker, const struct syntax *syntax);
+// NULL if what is indexed is no inline array.
+struct node *check_inline_element(struct checker *checker, const struct syntax *element);
 struct node *expand(struct checker *checker, const struct definition *definition,
                     struct node **arguments, size_t count);
 struct node *expand_named(struct checker *checker, const char *name, struct node **arguments,

@@ -35,6 +35,7 @@ NULL = 0;
 __row = 0;
 __fires = __is_on;
 __is_switching = 0;
+__is_leaving_cpu = 0;
 arg0 = 0L; arg1 = 0L; arg2 = 0L; arg3 = 0L; arg4 = 0L;
 arg5 = 0L; arg6 = 0L; arg7 = 0L; arg8 = 0L; arg9 = 0L;
 errno = 0;
@@ -157,6 +158,10 @@ psinfo_t.pr_fname(task) = stringof(__task(task)->group_leader->comm);
 psinfo_t.pr_psargs(task) = __command_line(__task(task));
 psinfo_t.pr_addr(task) = (uintptr_t)__task(task)->group_leader;
 
+SSLEEP = 1; SRUN = 2; SZOMB = 3; SSTOP = 4; SONPROC = 6;
+lwpsinfo_t.pr_state(task; state = __task(task)->__state) =
+    state & 0x80 ? SZOMB : state & 0xc ? SSTOP : state & 0x43 ? SSLEEP :
+    !__is_leaving_cpu && __task(task)->on_cpu ? SONPROC : SRUN;
 lwpsinfo_t.pr_lwpid(task) = __tid_of(__task(task));
 lwpsinfo_t.pr_pri(task) = __task(task)->prio;
 lwpsinfo_t.pr_nice(task) = __task(task)->static_prio - 120;

@@ -52,9 +52,44 @@ static void parse_inline(struct parser *parser)
     struct definition definition = {.type = parse_type_name(parser)};
     definition.place = parser->token.place;
     definition.name = parse_name(parser);
-    if (parser_is_at(parser, "["))
-        parser_fail(parser, "an inline cannot be an array; fill an associative array in BEGIN");
+    AUTO_VECTOR(struct parameter) keys = {0};
+    while (parser_accept(parser, keys.count ? "," : "[")) {
+        struct type_name type = parse_type_name(parser);
+        vector_push(&keys, {parse_name(parser), .type = type});
+    }
+    if (keys.count)
+        parser_expect(parser, "]");
+    definition.is_function = keys.count;
+    definition.parameters = KEEP_ITEMS(parser->lexer.script->arena, &keys);
+    definition.parameter_count = keys.count;
     parse_value(parser, definition, &parser->lexer.script->inlines);
+}
+
+// Its constants become inlines.
+static void parse_enumeration(struct parser *parser)
+{
+    struct script *script = parser->lexer.script;
+    if (!parser_is_at(parser, "{"))
+        parse_name(parser);
+    parser_expect(parser, "{");
+    for (int64_t next = 0; !parser_is_at(parser, "}") && !parser->error; next++) {
+        struct definition constant = {parser->token.place, .type = {"int32_t"}};
+        constant.name = parse_name(parser);
+        if (parser_accept(parser, "=")) {
+            bool is_negative = parser_accept(parser, "-");
+            if (parser->token.kind != TOKEN_NUMBER)
+                parser_miss(parser, "a number");
+            next = (int32_t)(parser_advance(parser).number * (is_negative ? -1 : 1));
+        }
+        constant.value =
+            KEEP(script->arena, (struct syntax){SYNTAX_NUMBER, constant.place, .number = next,
+                                                .number_type = INT_TYPE});
+        vector_push(&script->inlines, constant);
+        if (!parser_is_at(parser, "}"))
+            parser_expect(parser, ",");
+    }
+    parser_expect(parser, "}");
+    end_with(parser, ";");
 }
 
 // With fewer than four parts, it is those on the left that are missing.
@@ -112,8 +147,11 @@ static void parse_item(struct parser *parser)
     struct lexer before = parser->lexer;
     parser->token = lexer_next_description(&parser->lexer);
     const char *word = parser->token.text;
-    if (is_same(word, "typedef") || is_same(word, "enum") || is_same(word, "translator")) {
+    if (is_same(word, "typedef") || is_same(word, "translator")) {
         parser_fail(parser, "a script cannot define types; those of the kernel are known");
+    } else if (is_same(word, "enum")) {
+        parser_advance(parser);
+        parse_enumeration(parser);
     } else if (is_same(word, "inline")) {
         parser_advance(parser);
         parse_inline(parser);

@@ -86,6 +86,7 @@ struct declaration {
 struct parameter {
     const char *name;
     const struct syntax *value; // its default, or NULL
+    struct type_name type;      // of an inline array's key
 };
 
 // A script's `inline`, or one of the library's definitions: see library.d.
@@ -107,7 +108,7 @@ struct script {
     struct arena *arena;
     struct script_options options;
     // What the macros stand for.
-    char *const *arguments; // $1 and on
+    const char *const *arguments; // $1 and on
     size_t argument_count, arguments_used;
     pid_t target; // or 0
 

@@ -6,6 +6,7 @@
 #include "unwind/rule.h"
 
 #define MAX_PIECES 16
+#define LOCK_PREFIX 0xf0
 
 struct decoded {
     uint64_t address;
@@ -35,7 +36,7 @@ static bool decode(const struct module_file *file, uint64_t address, struct deco
 // The kernel refuses some instructions, and has mistaken vector instructions for jumps.
 static bool can_be_probed(const ZydisDecodedInstruction *instruction)
 {
-    static const uint8_t lock_and_segments[] = {0xf0, 0x26, 0x2e, 0x36, 0x3e};
+    static const uint8_t lock_and_segments[] = {LOCK_PREFIX, 0x26, 0x2e, 0x36, 0x3e};
     for (size_t i = 0; i < instruction->raw.prefix_count; i++)
         if (memchr(lock_and_segments, instruction->raw.prefixes[i].value, sizeof lock_and_segments))
             return false;
@@ -240,6 +241,10 @@ static const char *read_piece(struct reading *reading, struct range piece)
     for (; address < piece.end && decode(reading->file, address, &decoded);
          address += decoded.instruction.length) {
         vector_push(&reading->starts, address);
+        // glibc jumps over this prefix while a process has one thread.
+        if (decoded.instruction.raw.prefix_count &&
+            decoded.instruction.raw.prefixes->value == LOCK_PREFIX)
+            vector_push(&reading->starts, address + 1);
         const char *obstacle = read_instruction(reading, &decoded);
         if (obstacle)
             return obstacle;

@@ -34,7 +34,7 @@ static const struct event {
     {"proc", "signal-send", "signal_generate", "1",
      THREAD_ARGUMENTS(16) "args.2 = (int)__word(0);"},
     {"proc", "signal-handle", "signal_deliver", "1", "args.0 = (int)__word(0);"},
-    {"sched", "off-cpu", "sched_switch", "1", THREAD_ARGUMENTS(16)},
+    {"sched", "off-cpu", "sched_switch", "1", THREAD_ARGUMENTS(16) "__is_leaving_cpu = 1;"},
     {"sched", "on-cpu", "sched_switch", "1", "__is_switching = 1; curthread = __task(__word(16));"},
     {"sched", "sleep", "sched_switch", GOES_TO_SLEEP, ""},
     {"sched", "preempt", "sched_switch", "!(uint32_t)__word(24) || (uint8_t)__word(0)", ""},
