@@ -323,12 +323,27 @@ def test_sampling_is_unbiased_and_states_its_error(heap, sonde):
     for name, (count, size) in truths.items():
         own, error = rows[name]["self"], rows[name]["self_error"]
         for metric, truth in (("alloc-count", count), ("alloc-bytes", count * size)):
-            assert abs(own[metric] - truth) < 2.7 * error[metric] < 0.2 * truth
+            assert abs(own[metric] - truth) <= 2.7 * error[metric] < 0.2 * truth
     assert rows["brief"]["self"]["live-bytes"] == rows["first"]["self"]["live-bytes"] == 0
     assert rows["brief"]["self"]["short-lived"] == rows["brief"]["self"]["alloc-count"]
     assert rows["kept"]["self"]["live-bytes"] == rows["kept"]["self"]["alloc-bytes"]
     assert rows["second"]["self"]["live-bytes"] == 50000000
     assert "±" in said
+
+
+@pytest.mark.parametrize("period", [2048, 4096, 6144, 8192, 40960])
+def test_sampling_falls_in_step_with_no_program(heap, period):
+    heap("in_step", period, options=["--sample", "4K"])
+    selves = heap.selves()
+    counts = [selves[name]["alloc-count"] for name in ("first", "second")]
+    assert counts == pytest.approx([200000] * 2, rel=0.04)
+
+
+def test_a_sampled_total_is_closer_than_independent_picks_would_make_it(heap, sonde):
+    """Those would be off by 5 % as a rule, and pass this about once in 40 times."""
+    for _ in range(25):
+        heap("hoard", 4000, 999, options=["-q", "--sample", "10000"])
+        assert sonde.report()["totals"]["alloc-bytes"] == pytest.approx(3996000, rel=0.075)
 
 
 def test_sampling_names_the_start_of_a_thread_without_its_lines(heap, sonde):

@@ -71,7 +71,7 @@ static struct context *create(struct heap_memory *memory, int tid)
         return NULL;
     }
     context->tid = tid;
-    context->random = __builtin_ia32_rdtsc() ^ (uint64_t)tid << 32;
+    context->picker.random = __builtin_ia32_rdtsc() ^ (uint64_t)tid << 32;
     context->next = process->contexts;
     while (!atomic_compare_exchange_weak(&process->contexts, &context->next, context))
         continue;

@@ -2,11 +2,12 @@
 // caches and all. The child of a fork finds all contexts zeroed, however it was forked.
 #pragma once
 
+#include "heap/picker.h"
 #include "heap/tracer.h"
 
 struct context {
     struct journal journal;
-    uint64_t random;
+    struct picker picker;
     atomic_int tid;
     struct context *next;
     struct tracer tracer;

@@ -1,6 +1,5 @@
 #include "heap/hook.h"
 
-#include <math.h>
 #include <unistd.h>
 
 #include "heap/allocator.h"
@@ -51,28 +50,6 @@ static void start(void)
     is_recording = true;
 }
 
-// The target may not have loaded libm. The series is that of 2 artanh((x - 1) / (x + 1)).
-static double logarithm(double x)
-{
-    int halvings = 0;
-    while (x < M_SQRT1_2) {
-        x *= 2;
-        halvings++;
-    }
-    double z = (x - 1) / (x + 1), square = z * z;
-    return 2 * z * (1 + square * (1.0 / 3 + square * (1.0 / 5 + square / 7))) - halvings * M_LN2;
-}
-
-// Exponentially distributed, so that every byte has the same chance, whatever came before it.
-static uint64_t draw_countdown(struct context *context)
-{
-    uint64_t bits = context->random += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    double uniform = (double)((bits >> 11) + 1) * 0x1p-53;
-    return (uint64_t)(-logarithm(uniform) * (double)sample_interval);
-}
-
 // Other libraries' constructors allocate before this one's runs.
 __attribute__((noinline)) static bool begin_thread(void)
 {
@@ -92,7 +69,7 @@ __attribute__((noinline)) static bool begin_thread(void)
     bool is_recorded = is_recording && segment();
     self.context = is_recorded && !self.is_lost ? context_acquire(memory) : NULL;
     if (self.context) {
-        hook_countdown = draw_countdown(self.context);
+        hook_countdown = picker_next(&self.context->picker, sample_interval, UINT64_MAX);
         return true;
     }
     if (!is_recorded)
@@ -138,7 +115,8 @@ void *hook_leave_allocated(void *block, size_t size)
     if (LIKELY(block) && !(sample_interval && hook_skips_allocation(size))) {
         if (sample_interval) {
             watchlist_add(block, WATCHED_SAMPLE);
-            hook_countdown = self.drawn = draw_countdown(self.context);
+            hook_countdown = self.drawn =
+                picker_next(&self.context->picker, sample_interval, size + 1 - hook_countdown);
         }
         write_block(HEAP_ALLOCATE, block, size, TRACE_STACK());
     }

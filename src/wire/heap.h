@@ -81,6 +81,15 @@ static inline size_t heap_events_for_text(size_t size)
     return (size + sizeof(struct heap_event) - 1) / sizeof(struct heap_event);
 }
 
+// That a sampled block is recorded: see runtime/heap/picker.h. It counts as a byte more than its
+// size.
+static inline double heap_chance(uint64_t size, uint64_t sample_interval)
+{
+    double length = (double)(size + 1) / (double)sample_interval;
+    double excess = MAX(length - 0.5, 0); // over the shortest gap
+    return excess < 1 ? length - excess * excess / 2 : 1;
+}
+
 #define HEAP_NAME_SIZE 16
 #define HEAP_CHUNK_EVENTS 680
 #define HEAP_CHUNKS 16384

@@ -386,6 +386,15 @@ APART void mixed(void)
     second(50000000);
 }
 
+// Two stacks that take turns, with the period of `number(0)` bytes as the sampling counts them.
+APART void in_step(void)
+{
+    for (int i = 0; i < 200000; i++) {
+        free(first(number(0) / 4 - 1));
+        free(second(number(0) / 4 * 3 - 1));
+    }
+}
+
 // Each byte of input is a request.
 APART void serve(void)
 {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "wire/heap.h"
+
 #define PAGE_MASK (4 * KIB - 1)
 
 void heap_accounts_deinit(struct heap_accounts *accounts)
@@ -21,12 +23,12 @@ uint32_t heap_accounts_site(struct heap_accounts *accounts, track_id track, stac
     return site;
 }
 
-// A sampled block stands for as many as the inverse of its chance: see runtime/heap/hook.h.
+// A sampled block stands for as many as the inverse of its chance.
 static inline struct holding weigh(const struct heap_accounts *accounts, uint64_t size)
 {
     if (LIKELY(!accounts->sample_interval))
         return (struct holding){(int64_t)size, 1};
-    double count = -1 / expm1(-(double)(size + 1) / (double)accounts->sample_interval);
+    double count = 1 / heap_chance(size, accounts->sample_interval);
     return (struct holding){llround(count * (double)size), count};
 }
 
