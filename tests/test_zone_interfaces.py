@@ -48,6 +48,9 @@ def test_tracys_macros_are_recorded(sonde, compiled):
         "in C": 1,
         "direct": 1,
         "script": 1,
+        "first stage": 1,
+        "second stage": 1,
+        "_process": 1,
         "[message]": 1,
         "[waiting for the queue]": 1,
     }
@@ -55,6 +58,8 @@ def test_tracys_macros_are_recorded(sonde, compiled):
     [outer] = recorded.spans("outer")
     assert (outer["text"], outer["zone-value"], outer["colour"]) == ("3 items", 3, 0xFF0000)
     assert recorded.spans("script")[0]["source"] == "a.lua:7"
+    assert recorded.spans("_process")[0]["source"] == "res://player.gd:12"
+    assert not recorded.lost("zone-ends")
     assert recorded.spans("[waiting for the queue]")[0]["thread"] == "waiter"
     assert recorded.series("plot: held") == [0, 1, 2, 3]
     assert recorded.series("pool: pool") == [4, 0]
@@ -121,11 +126,31 @@ def test_an_installed_tree_serves_pkg_config_and_cmake(sonde, tmp_path):
         assert counts(sonde) == {"main": 1}
 
 
-def test_nvtx_ranges_need_no_gpu(sonde, compiled):
+def test_another_tools_nvtx_library_stays(sonde):
+    def seen(given):
+        variable = "NVTX_INJECTION64_PATH"
+        return sonde("record", "--", "printenv", variable, env={variable: given}).stdout
+
+    assert seen("/opt/other.so") == "/opt/other.so\n"
+    assert seen("").endswith("/libsonde-nvtx.so\n")
+
+
+@pytest.fixture
+def nvtx_program(compiled):
     header = next(CONDA.glob("targets/*/include/nvtx3"), None)
     if not header:
         pytest.skip("NVTX's headers are not installed")
-    sonde("record", "--", compiled("nvtx_ranges.c", "-D_GNU_SOURCE", "-I", header.parent))
+    return compiled("nvtx_ranges.c", "-D_GNU_SOURCE", "-I", header.parent)
+
+
+def test_ranges_that_never_end_take_only_so_many_tracks(sonde, nvtx_program):
+    sonde("record", "--", nvtx_program, "leaked")
+    assert counts(sonde) == {"leaked": 4096}
+    assert Recorded(sonde).lost("ranges") == 20000 - 4096
+
+
+def test_nvtx_ranges_need_no_gpu(sonde, nvtx_program):
+    sonde("record", "--", nvtx_program)
     assert counts(sonde) == {
         "outer": 1,
         "wide é€": 1000,

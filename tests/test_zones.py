@@ -5,14 +5,16 @@ import os
 import resource
 import signal
 import subprocess
+import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, SONDE, UNPRIVILEGED, wait_until, weight
+from support import BUILD, ROOT, SONDE, UNPRIVILEGED, needs_whole_cpus, wait_until, weight
 
 from targets import CONTAINER, require_containers
-from zoning import Recorded, counts, flags_of, zones, zones_program
+from zoning import SPAN, Recorded, counts, flags_of, zones, zones_program
 
 MS = 10**6
 
@@ -188,8 +190,7 @@ def test_a_program_with_no_environment_is_found_too(sonde, program):
 
 def test_a_signal_handler_loses_no_zone_uncounted(sonde, program):
     marked = int(sonde("record", "--", program, "signals").stdout)
-    report = sonde.report()
-    lost = sum(loss["amount"] for loss in report.get("losses", []) if loss["metric"] == "zones")
+    lost = dropped_zones(sonde)
     assert sum(counts(sonde).values()) + lost == marked
     assert lost <= 1000
 
@@ -222,16 +223,45 @@ def test_threads_of_a_container_keep_their_tracks(sonde, program):
     assert thread["number"] == recorded.tables["tracks"][thread["parent"]]["number"] != 1
 
 
-def test_drops_are_counted_when_the_recorder_falls_behind(sonde, program):
+@contextmanager
+def stopped(recorder):
+    recorder.send_signal(signal.SIGSTOP)
+    try:
+        os.waitid(os.P_PID, recorder.pid, os.WSTOPPED)
+        yield
+    finally:
+        recorder.send_signal(signal.SIGCONT)
+
+
+def dropped_zones(sonde):
+    losses = sonde.report().get("losses", [])
+    return sum(loss["amount"] for loss in losses if loss["metric"] == "zones")
+
+
+def test_a_game_never_waits_and_gets_no_false_slow_frame(sonde, program):
     with obeying(program) as target, attached(sonde, target, target.process.pid) as recorder:
-        recorder.send_signal(signal.SIGSTOP)
-        try:
-            os.waitid(os.P_PID, recorder.pid, os.WSTOPPED)
+        with stopped(recorder):
+            for _ in range(150):
+                time.sleep(0.002)  # a million zones a second, at most
+                target.mark(2000)
+            time.sleep(0.1)
+            target.mark(0)
+            before_gap = time.monotonic_ns()
+        wait_until(lambda: target.mark(0) and dropped_zones(sonde))
+        target.mark(0)
+    assert "[waiting for sonde]" not in zones(sonde)
+    assert counts(sonde) == {"step": 300_000 - dropped_zones(sonde)}
+    frames = [(f["time"], f["time"] + f["duration"]) for f in Recorded(sonde).spans("frames")]
+    assert not any(start < before_gap < end for start, end in frames)
+    assert any(start > before_gap for start, _ in frames)
+
+
+def test_a_flood_waits_once_and_then_its_drops_are_counted(sonde, program):
+    with obeying(program) as target, attached(sonde, target, target.process.pid) as recorder:
+        with stopped(recorder):
             assert target.mark(10**6)
-        finally:
-            recorder.send_signal(signal.SIGCONT)
-    report = sonde.report()
-    [lost] = [loss["amount"] for loss in report["losses"] if loss["metric"] == "zones"]
+        wait_until(lambda: dropped_zones(sonde))
+    lost = dropped_zones(sonde)
     assert lost > 700_000
     assert counts(sonde) == {"step": 10**6 - lost}
     assert zones(sonde)["[waiting for sonde]"]["count"] == 1
@@ -261,6 +291,76 @@ def test_a_program_that_overwrites_its_ring_spoils_only_its_zones(sonde, program
     assert "the program overwrote them" in sonde("report").stdout
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_records_and_a_page_of_nonsense_leave_a_sound_recording(sonde, compiled, seed):
+    inner = ("-D_GNU_SOURCE", "-I", ROOT / "runtime", "-I", ROOT / "src")
+    before = time.monotonic_ns()
+    sonde("record", "--", compiled("zone_damage.c", *inner, *flags_of("sonde-zones")), seed)
+    recorded = Recorded(sonde)
+    spans = [fact for fact in recorded.facts if fact["kind"] == SPAN]
+    assert len(spans) > 1000
+    assert before < min(span["time"] for span in spans)
+    assert max(span["time"] + span["duration"] for span in spans) < time.monotonic_ns()
+    assert recorded.lost("zone-buffers") and not recorded.lost("zone-events")
+    sonde("report")
+    sonde("view", "-o", "page.html")
+
+
+# Hands the recorder memory that looks like a program's. It prints whether that was taken up.
+KNOCKING = """
+import fcntl, mmap, os, socket, struct, sys
+name, secret = os.environ["SONDE_ZONES"].split(":")[:2]
+memory = os.memfd_create(sys.argv[1], os.MFD_ALLOW_SEALING)
+os.ftruncate(memory, 4096)
+fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK)
+os.pwrite(memory, b"\\x53\\x89zones1", 8)
+before = os.pread(memory, 4096, 0)
+door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+door.connect("\\0" + name)
+socket.send_fds(door, [struct.pack("Q", int(secret) ^ int(sys.argv[2]))], [memory])
+door.recv(1)
+print(os.pread(memory, 4096, 0) != before)
+"""
+
+
+@needs_whole_cpus
+@pytest.mark.parametrize(
+    ("name", "error", "is_taken"),
+    [("sonde-zones", 0, True), ("sonde-zones", 1, False), ("other", 0, False)],
+)
+def test_only_zones_memory_with_the_secret_is_taken(sonde, name, error, is_taken):
+    # On whole CPUs, sonde does not also search the process's descriptors.
+    cpu = min(os.sched_getaffinity(0))
+    command = [sys.executable, "-c", KNOCKING, name, error]
+    assert sonde("record", "-C", cpu, "-F", 10, "--", *command).stdout == f"{is_taken}\n"
+
+
+@needs_whole_cpus
+def test_a_command_on_whole_cpus_has_its_zones(sonde, program):
+    sonde("record", "-a", "-F", 10, "--", program, "family")
+    assert counts(sonde) == {"parent": 1, "child": 1, "step": 30800}
+
+
+def test_single_threads_have_no_zones_and_a_note_says_so(sonde, program):
+    with obeying(program) as target:
+        said = sonde("record", "--duration", "0.1", "-t", target.process.pid).stderr
+    assert "the program has zones, which -t leaves out" in said
+
+
+def test_sonde_keeps_off_the_cpu_of_many_zones_for_as_long_as_they_come(sonde, program):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("there is only one CPU")
+    sonde("record", "--", program, "crowding")
+
+
+def test_the_main_set_comes_first_and_tiny_frames_blame_no_other_thread(sonde, program):
+    sonde("record", "--", program, "two_sets")
+    main, audio = sonde.report()["frames"]
+    assert (main["name"], audio["name"]) == ("frames", "audio")
+    assert len(audio["slowest"]) >= 2
+    assert all(zone["tid"] == slow["tid"] for slow in audio["slowest"] for zone in slow["zones"])
+
+
 def test_a_reloaded_library_gets_its_own_names(sonde, compiled):
     flags = ("-O2", *flags_of("sonde-zones"))
     plugins = [compiled("zone_plugin.c", "-shared", "-fPIC", f'-DNAME="{n}"', *flags) for n in "ab"]
@@ -283,6 +383,7 @@ def test_the_slow_frame_is_found_and_explained(sonde, program):
     assert (slowest["number"], slowest["zones"][0]["name"]) == (25, "loading")
     assert slowest["zones"][0]["time"] >= 300 * MS > slowest["zones"][0]["typical"] == 0
     assert slowest["functions"][0]["name"] == "hitch"
+    assert not any("_start" in function["name"] for function in slowest["functions"])
     [finding] = [finding for finding in report["findings"] if finding["id"] == "slow-frames"]
     assert all(word in str(finding["evidence"]) for word in ("frame 25", "loading", "hitch"))
 

@@ -116,10 +116,18 @@ static uint32_t find_slot(struct pen *pen, const struct sonde_site *site,
     return slot;
 }
 
-static inline sonde_zone begin_in_slot(struct pen *pen, uint32_t slot)
+// In a shared library its address takes a call, which the compiler would make again at each use.
+static inline struct pen *find_own_pen(void)
+{
+    struct pen *pen = &own_pen;
+    __asm__("" : "+r"(pen));
+    return pen;
+}
+
+static inline sonde_zone begin_in_slot(struct pen *pen, uint32_t slot, bool uses_tsc)
 {
     sonde_zone zone = pen_zone(pen, zone_key_at(pen->head));
-    pen_stamp(pen, WORD_BEGIN, slot, 1);
+    pen_stamp(pen, WORD_BEGIN, slot, 1, uses_tsc);
     pen_put_down(pen);
     return zone;
 }
@@ -128,17 +136,19 @@ static __attribute__((noinline)) sonde_zone begin_with_care(const struct sonde_s
                                                             enum zone_record_kind kind)
 {
     struct pen *pen = &own_pen;
-    return begin_writing(pen, true) ? begin_in_slot(pen, find_slot(pen, site, kind)) : 0;
+    if (!begin_writing(pen, true))
+        return 0;
+    return begin_in_slot(pen, find_slot(pen, site, kind), pen->uses_tsc);
 }
 
 sonde_zone sonde_zones_begin_(const struct sonde_site *site)
 {
-    struct pen *pen = &own_pen;
+    struct pen *pen = find_own_pen();
     uint32_t slot = first_slot(site);
     if (LIKELY(pen_pick_up(pen))) {
-        if (LIKELY(pen->head < pen->limit && pen->uses_tsc && site_in(pen, slot) == site &&
+        if (LIKELY(pen->head < pen->quick_limit && site_in(pen, slot) == site &&
                    pen->session == zones_page()->session))
-            return begin_in_slot(pen, slot);
+            return begin_in_slot(pen, slot, true);
         pen_put_down(pen);
     }
     return begin_with_care(site, RECORD_SITE);
@@ -158,7 +168,7 @@ static __attribute__((noinline)) void end_with_care(struct pen *pen, sonde_zone 
 {
     bool is_ours = pen_began(pen, zone);
     if (is_ours && sonde_pen_prepare_end(pen))
-        pen_stamp(pen, WORD_END, zone & WORD_ARGUMENT_MASK, 1);
+        pen_stamp(pen, WORD_END, zone & WORD_ARGUMENT_MASK, 1, pen->uses_tsc);
     else if (is_ours)
         sonde_pen_count_drop(pen, false);
     pen_put_down(pen);
@@ -172,11 +182,11 @@ static __attribute__((noinline)) void end_with_care(struct pen *pen, sonde_zone 
 
 void sonde_zones_end_(sonde_zone zone)
 {
-    struct pen *pen = &own_pen;
+    struct pen *pen = find_own_pen();
     if (UNLIKELY(!pen_pick_up(pen))) {
         sonde_pen_count_drop(pen, false);
-    } else if (LIKELY(pen->head < pen->limit && pen->uses_tsc && pen_began(pen, zone))) {
-        pen_stamp(pen, WORD_END, zone & WORD_ARGUMENT_MASK, 1);
+    } else if (LIKELY(pen->head < pen->quick_limit && pen_began(pen, zone))) {
+        pen_stamp(pen, WORD_END, zone & WORD_ARGUMENT_MASK, 1, true);
         pen_put_down(pen);
     } else {
         end_with_care(pen, zone);
@@ -193,12 +203,14 @@ void sonde_zones_add_(enum sonde_event_ event, sonde_zone zone, const char *text
         [SONDE_FRAME_BEGIN_] = RECORD_FRAME_BEGIN, [SONDE_FRAME_END_] = RECORD_FRAME_END,
         [SONDE_ALLOCATION_] = RECORD_ALLOCATION,   [SONDE_FREE_] = RECORD_FREE,
         [SONDE_FREE_ALL_] = RECORD_FREE_ALL};
-    if (event >= SONDE_FRAME_MARK_ && event <= SONDE_FRAME_END_)
-        first = zones_page()->pause_count;
-    if (!zone || pen_began(&own_pen, zone))
-        sonde_record(
-            (struct zone_record){kinds[event], .key = zone & WORD_ARGUMENT_MASK, first, second},
-            plain_text(text, length));
+    if (zone && !pen_began(&own_pen, zone))
+        return;
+    bool is_for_frame = event >= SONDE_FRAME_MARK_ && event <= SONDE_FRAME_END_;
+    struct zone_record record = {kinds[event], .key = zone & WORD_ARGUMENT_MASK,
+                                 is_for_frame ? zones_page()->gap_count : first, second};
+    // The frames around a dropped mark must not pass for a single slow one.
+    if (!sonde_record(record, plain_text(text, length)) && is_for_frame)
+        zones_page()->gap_count++;
 }
 
 static uint64_t plot_hash(const char *name)

@@ -1,8 +1,10 @@
 #include "zones/pen.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "system_call.h"
 
@@ -10,8 +12,15 @@
 // For what may follow one look at the limit: a stall or a join, a description and an event.
 #define WRITING_MARGIN (3 * LONGEST_RECORD)
 #define END_RESERVE (16 * KIB)
-// A full ring holds the thread up for this long at most. After that, events are dropped.
-#define LONGEST_STALL (250 * MILLISECOND)
+#define WORDS_BETWEEN_LOOKS (16 * KIB)
+
+// Waiting for room would give a game a slow frame that it does not have by itself. But a loop of
+// little else than marks fills its ring within one of the scheduler's slices, and would lose zones
+// to every hiccup. So each word earns this much waiting, and the time that passes uses that up.
+#define PATIENCE_PER_WORD 200
+// Less than this was earned by a burst within a frame.
+#define LEAST_PATIENCE (50 * MILLISECOND)
+#define MOST_PATIENCE (250 * MILLISECOND)
 #define STALL_STEP (50 * MICROSECOND)
 
 static pthread_key_t exit_key;
@@ -39,7 +48,7 @@ uint32_t sonde_pen_write(struct pen *pen, struct zone_record record, struct reco
     uint32_t words = (end - start + sizeof(uint64_t) - 1) / sizeof(uint64_t);
     copy_in(pen->ring, &start, &record, sizeof record);
     uint32_t key = zone_key_at(pen->head);
-    pen_stamp(pen, WORD_RECORD, words, 1 + words);
+    pen_stamp(pen, WORD_RECORD, words, 1 + words, pen->uses_tsc);
     return key;
 }
 
@@ -53,9 +62,35 @@ void sonde_pen_count_drop(struct pen *pen, bool is_zone)
         pen->ring->dropped_events++;
 }
 
+static struct pen_look take_look(const struct pen *pen)
+{
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
+    uint64_t cpu_time = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+                        (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * MICROSECOND;
+    return (struct pen_look){pen->head, clock_now(), cpu_time, usage.ru_nvcsw};
+}
+
+static void update_patience(struct pen *pen)
+{
+    struct pen_look last = pen->last_look;
+    if (pen->has_given_up && pen->head == last.head)
+        return;
+    struct pen_look now = pen->last_look = take_look(pen);
+    // A thread that was only pushed off its CPU marks as densely as ever.
+    uint64_t passed =
+        now.sleeps == last.sleeps ? now.cpu_time - last.cpu_time : now.time - last.time;
+    uint64_t earned = pen->patience + (now.head - last.head) * PATIENCE_PER_WORD;
+    pen->patience = MIN(earned - MIN(passed, earned), MOST_PATIENCE);
+}
+
 static bool has_room(struct pen *pen)
 {
-    pen->limit = pen->ring->tail + RING_WORDS - END_RESERVE - WRITING_MARGIN;
+    update_patience(pen);
+    atomic_store_explicit(&pen->ring->cpu, sched_getcpu() + 1, memory_order_relaxed);
+    pen->limit = MIN(pen->ring->tail + RING_WORDS - END_RESERVE - WRITING_MARGIN,
+                     pen->head + WORDS_BETWEEN_LOOKS);
+    pen->quick_limit = pen->uses_tsc ? pen->limit : 0;
     return pen->head < pen->limit;
 }
 
@@ -64,10 +99,10 @@ static uint64_t await_room(struct pen *pen)
 {
     if (has_room(pen) || pen->has_given_up)
         return 0;
-    uint64_t start = ticks_read(pen->uses_tsc), deadline = clock_now() + LONGEST_STALL;
-    while (!has_room(pen) && zones_page()->is_recording && clock_now() < deadline)
+    uint64_t start = pen->patience >= LEAST_PATIENCE ? ticks_read(pen->uses_tsc) : 0;
+    while (start && pen->patience && zones_page()->is_recording && !has_room(pen))
         system_call(SYS_nanosleep, &(struct timespec){.tv_nsec = STALL_STEP});
-    if (!has_room(pen))
+    if (pen->head >= pen->limit)
         sonde_process_check_recorder();
     return start;
 }
@@ -90,6 +125,7 @@ static bool take_ring(struct pen *pen)
     if (!pen->ring)
         return false;
     pen->head = pen->ring->head;
+    pen->last_look = take_look(pen);
     if (has_exit_key)
         pthread_setspecific(exit_key, pen);
     return true;
@@ -115,7 +151,7 @@ bool sonde_pen_prepare(struct pen *pen)
 
 bool sonde_pen_prepare_end(struct pen *pen)
 {
-    return has_room(pen) || pen->head < pen->limit + END_RESERVE;
+    return pen->head < pen->limit || has_room(pen) || pen->head < pen->limit + END_RESERVE;
 }
 
 static void on_thread_exit(void *argument)

@@ -8,8 +8,14 @@
 struct pen {
     struct zone_ring *ring;
     uint64_t head;
-    uint64_t limit;   // up to here there is room, as of the last look at the tail
-    uint32_t session; // that the thread has joined
+    uint64_t limit;       // up to here there is room, as of the last look at the tail
+    uint64_t quick_limit; // the same, or 0 if the clock is not the CPU's counter
+    struct pen_look {
+        uint64_t head, time, cpu_time;
+        long sleeps;
+    } last_look;
+    uint64_t patience; // how long the thread may wait for room
+    uint32_t session;  // that the thread has joined
     bool uses_tsc;
     bool is_busy;      // a signal handler that finds this must not write
     bool has_given_up; // on waiting for room, until the recorder has made some
@@ -37,11 +43,12 @@ static inline void pen_put_down(struct pen *pen)
 }
 
 // Writes one word, or the first of a record whose others are written, and publishes them.
-static inline void pen_stamp(struct pen *pen, enum word_kind kind, uint32_t argument, size_t words)
+static inline void pen_stamp(struct pen *pen, enum word_kind kind, uint32_t argument, size_t words,
+                             bool uses_tsc)
 {
     struct zone_ring *ring = pen->ring;
     uint64_t head = pen->head;
-    ring->words[head % RING_WORDS] = zone_word(kind, argument, ticks_read(pen->uses_tsc));
+    ring->words[head % RING_WORDS] = zone_word(kind, argument, ticks_read(uses_tsc));
     atomic_store_explicit(&ring->head, pen->head = head + words, memory_order_release);
 }
 
@@ -49,7 +56,9 @@ static inline void pen_stamp(struct pen *pen, enum word_kind kind, uint32_t argu
 static inline void pen_forget_ring(struct pen *pen)
 {
     pen->ring = NULL;
-    pen->head = pen->limit = pen->session = pen->has_given_up = 0;
+    pen->head = pen->limit = pen->quick_limit = pen->patience = 0;
+    pen->session = 0;
+    pen->has_given_up = false;
 }
 
 // A zone is its key, and enough of the session to tell it from one of an earlier recorder's.

@@ -147,7 +147,8 @@ static struct error *write_zones(struct output *output, const struct study *stud
         return NULL;
     return error_create(
         "there are no zones or frames; mark them with sonde/zones.h or with Tracy's "
-        "macros, and build with $(pkg-config --cflags --libs sonde-tracy)");
+        "macros, build with $(pkg-config --cflags --libs sonde-tracy), and record the program "
+        "as a command or with -p");
 }
 
 struct error *report_write_text(struct output *output, const struct study *study,

@@ -40,16 +40,17 @@ struct zones_page {
     _Atomic uint32_t session;      // changes whenever a recorder comes or goes
     uint64_t magic;
     struct zones_invitation invitation;
-    int32_t pid;               // as the process knows itself
-    atomic_bool is_adopted;    // a recorder has taken its lock at some time
-    atomic_bool pauses_itself; // the program has called sonde_pause() or sonde_resume()
-    _Atomic uint32_t pause_count, ring_count;
+    int32_t pid;                // as the process knows itself
+    atomic_bool is_adopted;     // a recorder has taken its lock at some time
+    atomic_bool pauses_itself;  // the program has called sonde_pause() or sonde_resume()
+    _Atomic uint32_t gap_count; // pauses, and dropped marks of frames
+    _Atomic uint32_t ring_count;
     _Atomic uint64_t ringless_events; // of threads for which no ring could be made
 };
 
 static inline void zones_set_paused(struct zones_page *page, bool is_paused)
 {
-    page->pause_count += atomic_exchange(&page->is_recording, !is_paused) && is_paused;
+    page->gap_count += atomic_exchange(&page->is_recording, !is_paused) && is_paused;
 }
 
 static inline void zones_end_session(struct zones_page *page)
@@ -100,7 +101,7 @@ enum zone_record_kind {
     RECORD_ZONE_COLOUR,
     RECORD_MESSAGE, // the text, in the colour `first`
     // The rest concern the whole process. Their text is a name.
-    RECORD_FRAME_MARK, // `first` is the page's `pause_count`, for these three
+    RECORD_FRAME_MARK, // `first` is the page's `gap_count`, for these three
     RECORD_FRAME_BEGIN,
     RECORD_FRAME_END,
     RECORD_PLOT,       // `first` holds a double, and `second` an enum sonde_unit
@@ -128,6 +129,7 @@ struct zone_ring {
     _Atomic uint64_t head; // words written since the start
     _Atomic uint64_t dropped_zones, dropped_events;
     _Alignas(128) _Atomic uint64_t tail; // words read
+    _Atomic uint32_t cpu; // the thread's plus one, after many words; the recorder clears it
     // The program's own.
     _Alignas(128) atomic_bool is_taken;
     const void *_Atomic sites[RING_SITE_SLOTS]; // those that the recorder has a description of

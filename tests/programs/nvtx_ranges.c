@@ -11,8 +11,14 @@ static void *end_range(void *range)
     return NULL;
 }
 
-int main(void)
+// With an argument, it only starts ranges and ends none.
+int main(int count, char **arguments)
 {
+    if (count > 1) {
+        for (int i = 0; i < 20000; i++)
+            nvtxRangeStartA(arguments[1]);
+        return 0;
+    }
     int wrong = nvtxRangePushA("outer") != 0;
     for (int i = 0; i < 1000; i++) {
         wrong |= nvtxRangePushW(L"wide é€") != 1;

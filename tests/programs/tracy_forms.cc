@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
+#include <new>
 #include <shared_mutex>
 #include <string>
 #include <thread>
@@ -63,6 +64,24 @@ static void directly()
 #endif
 }
 
+// Likewise: one variable holds a zone for each stage, and a script's places are made as it runs.
+static void in_stages()
+{
+#ifdef TRACY_ENABLE
+    ZoneNamedN(stage, "first stage", true);
+    stage.~ScopedZone();
+    static constexpr tracy::SourceLocationData second{"second stage", "", TracyFile, TracyLine, 0};
+    new (&stage) tracy::ScopedZone(&second, true);
+    static tracy::SourceLocationData made;
+    made.name = made.function = "_process";
+    made.file = "res://player.gd";
+    made.line = 12;
+    made.color = 0x478cbf;
+    const tracy::ScopedZone call(&made);
+    const tracy::ScopedZone inactive(nullptr, -1, false);
+#endif
+}
+
 static void contend()
 {
     Shared shared;
@@ -97,6 +116,7 @@ int main()
     scoped();
     in_c();
     directly();
+    in_stages();
     contend();
     static int block;
     TracyAllocN(&block, sizeof block, "pool");

@@ -1,5 +1,6 @@
 // Marks zones in known ways. The first argument chooses how.
 #include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sonde/control.h>
@@ -256,6 +257,43 @@ static void phases(void)
     }
 }
 
+// Short frames with gaps, one of them slow, beside a main loop that has nothing to do with that.
+static void *play_sound(void *unused)
+{
+    for (int frame = 1; frame <= 20; frame++) {
+        sonde_frame_begin("audio");
+        if (frame == 10)
+            usleep(20000);
+        sonde_frame_end("audio");
+    }
+    return NULL;
+}
+
+static void two_sets(void)
+{
+    sonde_frame_mark(NULL);
+    on_thread(play_sound, NULL);
+    {
+        SONDE_ZONE("unrelated");
+        on_thread(play_sound, NULL);
+    }
+    sonde_frame_mark(NULL);
+}
+
+// Marks zones on one CPU until its parent, the recorder, may no longer run there.
+static void crowding(void)
+{
+    int cpu = sched_getcpu();
+    cpu_set_t cpus = {0};
+    CPU_SET(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    alarm(20);
+    for (; CPU_ISSET(cpu, &cpus); sched_getaffinity(getppid(), sizeof cpus, &cpus))
+        mark_many(1000);
+    for (; !CPU_ISSET(cpu, &cpus); sched_getaffinity(getppid(), sizeof cpus, &cpus))
+        usleep(1000);
+}
+
 // Each line of input is a number of zones to mark in a frame. The answer is whether it records.
 static void obey(void)
 {
@@ -311,6 +349,8 @@ int main(int count, char **arguments)
     MODE(signals);
     MODE(frames);
     MODE(phases);
+    MODE(two_sets);
+    MODE(crowding);
     MODE(obey);
     MODE(scribble);
 }

@@ -105,7 +105,7 @@ void zone_client_set_paused(struct zone_client *client, bool is_paused)
         zones_set_paused(client->page, is_paused);
 }
 
-void zone_client_look(struct zone_client *client, uint64_t now)
+void zone_client_look(struct zone_client *client, uint64_t now, cpu_set_t *busy)
 {
     struct flock lock = zones_lock(ZONES_LOCK_PROGRAM);
     client->has_ended = fcntl(client->fd, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK;
@@ -113,19 +113,19 @@ void zone_client_look(struct zone_client *client, uint64_t now)
         client->last_alive = now;
     add_lanes(client);
     FOR_EACH (lane, &client->lanes)
-        (*lane)->seen_head = (*lane)->ring->head;
+        lane_look(*lane, now, busy);
 }
 
 uint64_t zone_client_drain(struct zone_client *client, uint64_t horizon)
 {
-    uint64_t most = 0, ringless = client->page->ringless_events;
+    uint64_t most = 0;
     FOR_EACH (lane, &client->lanes) {
         uint64_t count = lane_drain(*lane);
         most = MAX(most, count);
     }
     commons_settle(&client->owner.commons, horizon);
-    client->owner.commons.sink->mishaps[MISHAP_NO_RING] += ringless - client->ringless_events;
-    client->ringless_events = ringless;
+    zone_sink_count(client->owner.commons.sink, MISHAP_NO_RING, client->page->ringless_events,
+                    &client->ringless_events);
     return most;
 }
 

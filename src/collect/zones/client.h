@@ -23,8 +23,8 @@ void zone_client_destroy(struct zone_client *client);
 DEFINE_DESTROYER(zone_client)
 
 void zone_client_set_paused(struct zone_client *client, bool is_paused);
-// Notes how far each ring is written, and whether the process lives.
-void zone_client_look(struct zone_client *client, uint64_t now);
+// Notes how far each ring is written, and whether the process lives. See lane_look().
+void zone_client_look(struct zone_client *client, uint64_t now, cpu_set_t *busy);
 // Reads what the last look saw, which was at `horizon`. Returns the most words that a ring had.
 uint64_t zone_client_drain(struct zone_client *client, uint64_t horizon);
 void zone_client_flush(struct zone_client *client);

@@ -4,13 +4,15 @@
 #include <sonde/zones.h>
 
 #define PLOT_DECIMALS 6
+// Each takes a track.
+#define MOST_OPEN_RANGES 4096
 #define MOST_METRICS (PROFILE_MAX_METRICS / 2)
 
 struct frame_set {
     string_id name;
     track_id track;
     uint64_t start; // of the frame that is open, or 0
-    uint64_t pause_count;
+    uint64_t gap_count;
 };
 
 struct plot {
@@ -50,7 +52,7 @@ void commons_deinit(struct commons *commons)
     vector_deinit(&commons->range_rows);
 }
 
-// A frame across a pause has lost its zones, and perhaps the marks of other frames.
+// A frame across a gap has lost its zones, and perhaps the marks of other frames.
 static void take_frame_event(struct commons *commons, const struct common_event *event)
 {
     struct profile *profile = commons->sink->profile;
@@ -61,13 +63,13 @@ static void take_frame_event(struct commons *commons, const struct common_event 
             profile, (struct track){commons->process, TRACK_FRAMES,
                                     .name = event->name ?: profile_string(profile, "frames")});
     if (event->record.kind != RECORD_FRAME_BEGIN && set->start &&
-        set->pause_count == event->record.first)
+        set->gap_count == event->record.first)
         profile_add(profile, &(struct fact){FACT_SPAN, set->track, set->start,
                                             event->time - MIN(set->start, event->time),
                                             .name = profile->tracks.items[set->track].name,
                                             .peer_track = event->thread});
     set->start = event->record.kind == RECORD_FRAME_END ? 0 : event->time;
-    set->pause_count = event->record.first;
+    set->gap_count = event->record.first;
 }
 
 // The prefix keeps a plot named `cpu` from being sonde's own metric. 0 if there are too many.
@@ -162,6 +164,10 @@ static void take_range_event(struct commons *commons, const struct common_event 
         end_range(commons, open, event->time);
     if (event->record.kind == RECORD_RANGE_END) {
         commons->sink->mishaps[MISHAP_UNMATCHED_END] += !open;
+        return;
+    }
+    if (commons->ranges.count == MOST_OPEN_RANGES) {
+        commons->sink->mishaps[MISHAP_TOO_MANY_RANGES]++;
         return;
     }
     struct open_range *range = NEW(struct open_range);

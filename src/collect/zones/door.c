@@ -4,10 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/vfs.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "collect/preload.h"
 
@@ -70,6 +73,24 @@ char *const *door_environment(struct door *door, char *const *base, bool is_paus
     return door->environment.items;
 }
 
+static bool leads_to_zones(int folder, const char *link)
+{
+    static const char wanted[] = "/memfd:" ZONES_MEMFD " (deleted)";
+    char found[sizeof wanted] = "";
+    return readlinkat(folder, link, found, sizeof found) == sizeof wanted - 1 &&
+           strcmp(found, wanted) == 0;
+}
+
+// The taker opens it with sonde's rights, so it must be no device or other file. Huge pages may
+// run out when they are touched.
+static bool is_zones_memory(int fd)
+{
+    AUTO_FREE char *link = file_name_of_descriptor(fd);
+    struct statfs system;
+    return leads_to_zones(AT_FDCWD, link) && fstatfs(fd, &system) == 0 &&
+           system.f_type == TMPFS_MAGIC;
+}
+
 // False if the caller has yet to speak.
 static bool hear(const struct door *door, int caller, door_taker *take, void *context)
 {
@@ -88,7 +109,7 @@ static bool hear(const struct door *door, int caller, door_taker *take, void *co
     if (control.header.cmsg_type == SCM_RIGHTS)
         memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
     struct ucred peer;
-    if (fd >= 0 && secret == door->invitation.secret &&
+    if (fd >= 0 && secret == door->invitation.secret && is_zones_memory(fd) &&
         getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0)
         take(context, peer.pid, fd);
     return true;
@@ -117,19 +138,16 @@ void door_answer(struct door *door, door_taker *take, void *context)
 
 void door_search(pid_t pid, door_taker *take, void *context)
 {
-    static const char wanted[] = "/memfd:" ZONES_MEMFD " (deleted)";
     AUTO_FREE char *path = string_format("/proc/%d/fd", pid);
     DIR *folder = opendir(path);
     if (!folder)
         return;
     const struct dirent *entry;
     for (int count = 0; count < MOST_DESCRIPTORS_SEARCHED && (entry = readdir(folder)); count++) {
-        char link[sizeof wanted] = "";
-        if (readlinkat(dirfd(folder), entry->d_name, link, sizeof link) != sizeof wanted - 1 ||
-            strcmp(link, wanted) != 0)
+        if (!leads_to_zones(dirfd(folder), entry->d_name))
             continue;
         AUTO_CLOSE int fd = openat(dirfd(folder), entry->d_name, O_PATH | O_CLOEXEC);
-        if (fd >= 0)
+        if (fd >= 0 && is_zones_memory(fd))
             take(context, pid, fd);
     }
     closedir(folder);

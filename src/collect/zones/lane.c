@@ -7,6 +7,8 @@
 // A loop that never ends its zones must not use up the memory.
 #define MOST_OPEN_ZONES PROFILE_MAX_STACK_DEPTH
 #define DESCRIPTION_PARTS 3
+// After that, the thread may well have moved.
+#define SIGHTING_LIFE (50 * MILLISECOND)
 
 struct record_with_text {
     struct zone_record record;
@@ -21,6 +23,17 @@ void lane_deinit(struct lane *lane)
 static struct zone_sink *sink_of(const struct lane *lane)
 {
     return lane->owner->commons.sink;
+}
+
+void lane_look(struct lane *lane, uint64_t now, cpu_set_t *busy)
+{
+    lane->seen_head = lane->ring->head;
+    if (lane->ring->cpu) {
+        lane->cpu = atomic_exchange(&lane->ring->cpu, 0) - 1;
+        lane->sighted_at = now;
+    }
+    if (now - lane->sighted_at < SIGHTING_LIFE)
+        CPU_SET(lane->cpu, busy);
 }
 
 void lane_skip(struct lane *lane)
@@ -174,7 +187,7 @@ static void take_record(struct lane *lane, const struct zone_record *record, con
     case RECORD_LEAVE:
         return lane_leave(lane, time);
     case RECORD_STALL: {
-        uint64_t start = MIN(ticks_time(&sink->ticks, record->first), time);
+        uint64_t start = MIN(MAX(ticks_time(&sink->ticks, record->first), lane->nest.time), time);
         sink->stalled += time - start;
         return add_whole_span(lane, "[waiting for sonde]", 0, start, time);
     }
@@ -229,6 +242,7 @@ static bool read_words(struct lane *lane, uint64_t until)
 {
     const struct ticks ticks = sink_of(lane)->ticks;
     const uint64_t *words = lane->ring->words;
+    const int64_t greatest_age = (int64_t)(ticks.now.ticks - sink_of(lane)->first_ticks);
     struct nest *nest = &lane->nest;
     uint64_t position = lane->tail;
     for (; position < until; position++) {
@@ -238,7 +252,7 @@ static bool read_words(struct lane *lane, uint64_t until)
         // A word has only the low bits of its reading. One from a CPU that runs ahead is of now.
         int64_t age = (int64_t)((ticks.now.ticks - (word >> WORD_TIME_SHIFT)) << WORD_TIME_SHIFT) >>
                       WORD_TIME_SHIFT;
-        uint64_t time = ticks_time_ago(&ticks, MAX(age, 0));
+        uint64_t time = ticks_time_ago(&ticks, MIN(MAX(age, 0), greatest_age));
         if (UNLIKELY(kind >= WORD_RECORD)) {
             if (kind != WORD_RECORD || !read_record(lane, position, argument, time))
                 return false;
@@ -257,23 +271,18 @@ static bool read_words(struct lane *lane, uint64_t until)
     return true;
 }
 
-static void count_drops(uint64_t total, uint64_t *counted, uint64_t *mishaps)
-{
-    *mishaps += total - MIN(*counted, total);
-    *counted = total;
-}
-
 uint64_t lane_drain(struct lane *lane)
 {
-    uint64_t *mishaps = sink_of(lane)->mishaps, count = lane->seen_head - lane->tail;
-    count_drops(lane->ring->dropped_zones, &lane->dropped_zones, &mishaps[MISHAP_DROPPED_ZONE]);
-    count_drops(lane->ring->dropped_events, &lane->dropped_events, &mishaps[MISHAP_DROPPED_EVENT]);
+    struct zone_sink *sink = sink_of(lane);
+    uint64_t count = lane->seen_head - lane->tail;
+    zone_sink_count(sink, MISHAP_DROPPED_ZONE, lane->ring->dropped_zones, &lane->dropped_zones);
+    zone_sink_count(sink, MISHAP_DROPPED_EVENT, lane->ring->dropped_events, &lane->dropped_events);
     bool is_sound = count <= RING_WORDS && lane->seen_head <= INT64_MAX;
     while (is_sound && lane->tail < lane->seen_head)
         is_sound = read_words(lane, MIN(lane->tail + WORDS_IN_A_STEP, lane->seen_head));
     if (is_sound)
         return count;
-    mishaps[MISHAP_DAMAGE] += count != 0;
+    sink->mishaps[MISHAP_DAMAGE] += count != 0;
     lane_skip(lane);
     return 0;
 }

@@ -1,6 +1,8 @@
 // Reads one ring. The program can overwrite it at any time, so nothing in it is trusted.
 #pragma once
 
+#include <sched.h>
+
 #include "collect/zones/commons.h"
 #include "profile/nest.h"
 
@@ -19,10 +21,14 @@ struct lane {
     uint64_t dropped_zones, dropped_events; // that are counted already
     struct nest nest;                       // its track is 0 while no thread has joined
     string_id thread_name;
+    uint32_t cpu; // where the thread has marked many zones, as of `sighted_at`
+    uint64_t sighted_at;
     struct zone_label labels[RING_SITE_SLOTS];
 };
 
 void lane_deinit(struct lane *lane);
+// Notes how far the ring is written. Adds the thread's CPU to `busy` if it marks many zones.
+void lane_look(struct lane *lane, uint64_t now, cpu_set_t *busy);
 // Passes over all that the ring holds.
 void lane_skip(struct lane *lane);
 // Reads up to `seen_head`, and returns how many words that were.

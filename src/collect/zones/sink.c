@@ -23,6 +23,8 @@ static const struct {
                               REMEDY_FEWER},
     [MISHAP_NO_RING] = {"zone-events", "a thread had no room for them",
                         "see `ulimit -v` and `ulimit -f`, and the limits in zones.md"},
+    [MISHAP_TOO_MANY_RANGES] = {"ranges", "too many others were open",
+                                "end each range that is started"},
     [MISHAP_UNMATCHED_END] = {"zone-ends", "they matched nothing that was open",
                               "end each zone once, on the thread that began it"},
     [MISHAP_UNMATCHED_FREE] = {"frees", "they matched no recorded allocation",
@@ -41,9 +43,26 @@ struct function_source {
     string_id function, source;
 };
 
+void zone_sink_init(struct zone_sink *sink, struct machine *machine, struct profile *profile)
+{
+    *sink = (struct zone_sink){machine, profile};
+    ticks_init(&sink->ticks);
+    sink->first_ticks = ticks_read(sink->ticks.uses_tsc);
+}
+
 void zone_sink_deinit(struct zone_sink *sink)
 {
     table_deinit(&sink->functions);
+}
+
+void zone_sink_count(struct zone_sink *sink, enum mishap kind, uint64_t total, uint64_t *counted)
+{
+    // Nothing counts down, or faster than the clock.
+    if (total - *counted <= sink->ticks.now.ticks - sink->first_ticks)
+        sink->mishaps[kind] += total - *counted;
+    else
+        sink->mishaps[MISHAP_DAMAGE]++;
+    *counted = total;
 }
 
 void zone_sink_store_mishaps(struct zone_sink *sink)
@@ -58,7 +77,7 @@ void zone_sink_store_mishaps(struct zone_sink *sink)
         loss.name = profile_string(profile, mishaps[kind].cause);
         loss.attributes = profile_label(profile, 0, "remedy", mishaps[kind].remedy);
         profile_add(profile, &loss);
-        sink->dropped += kind <= MISHAP_NO_RING ? sink->mishaps[kind] : 0;
+        sink->dropped += kind <= MISHAP_TOO_MANY_RANGES ? sink->mishaps[kind] : 0;
         sink->mishaps[kind] = 0;
     }
 }

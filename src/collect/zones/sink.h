@@ -10,6 +10,7 @@ enum mishap {
     MISHAP_DROPPED_ZONE,
     MISHAP_DROPPED_EVENT,
     MISHAP_NO_RING,
+    MISHAP_TOO_MANY_RANGES,
     MISHAP_UNMATCHED_END,
     MISHAP_UNMATCHED_FREE,
     MISHAP_TOO_MANY_TEXTS,
@@ -22,6 +23,7 @@ struct zone_sink {
     struct machine *machine;
     struct profile *profile;
     struct ticks ticks;
+    uint64_t first_ticks;      // no mark is older
     uint64_t mishaps[MISHAPS]; // not stored yet
     uint64_t stalled;          // the time that threads have waited for room
     uint64_t dropped;          // zones and other events, in all
@@ -34,7 +36,10 @@ struct zone_label {
     attribute_id attributes;
 };
 
+void zone_sink_init(struct zone_sink *sink, struct machine *machine, struct profile *profile);
 void zone_sink_deinit(struct zone_sink *sink);
+// For mishaps that the program counts: it has `total`, of which `*counted` are known.
+void zone_sink_count(struct zone_sink *sink, enum mishap kind, uint64_t total, uint64_t *counted);
 void zone_sink_store_mishaps(struct zone_sink *sink);
 void zone_sink_finish(struct zone_sink *sink);
 

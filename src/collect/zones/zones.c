@@ -4,6 +4,7 @@
 
 #include "collect/zones/client.h"
 #include "collect/zones/door.h"
+#include "collect/zones/placement.h"
 
 // A thread that does nothing but mark zones fills its ring in some 6 ms.
 #define SHORTEST_INTERVAL (250 * MICROSECOND)
@@ -24,6 +25,7 @@ struct zone_collector {
     const struct sampling *sampling;
     struct zone_sink sink;
     struct door door;
+    struct placement placement;
     VECTOR(struct zone_client *) clients;
     struct id_map suspects; // by PID
     uint64_t looked_at, interval, next_flush, next_search;
@@ -32,12 +34,12 @@ struct zone_collector {
 struct zone_collector *zone_collector_create(const struct sampling *sampling,
                                              struct profile *profile)
 {
-    if (sampling->scope->kind != SCOPE_COMMAND && !sampling->scope->pids.count)
+    if (sampling->scope->kind == SCOPE_CPUS && !sampling->target)
         return NULL;
     struct zone_collector *collector = NEW(struct zone_collector);
     collector->sampling = sampling;
-    collector->sink = (struct zone_sink){sampling->machine, profile};
-    ticks_init(&collector->sink.ticks);
+    zone_sink_init(&collector->sink, sampling->machine, profile);
+    placement_init(&collector->placement);
     door_init(&collector->door, collector->sink.ticks.uses_tsc);
     return collector;
 }
@@ -52,6 +54,7 @@ void zone_collector_destroy(struct zone_collector *collector)
     ID_MAP_FOR_EACH (entry, &collector->suspects)
         free(entry->object);
     id_map_deinit(&collector->suspects);
+    placement_deinit(&collector->placement);
     door_deinit(&collector->door);
     zone_sink_deinit(&collector->sink);
     free(collector);
@@ -60,7 +63,7 @@ void zone_collector_destroy(struct zone_collector *collector)
 char *const *zone_collector_environment(struct zone_collector *collector, char *const *base,
                                         bool is_paused)
 {
-    if (!collector || collector->sampling->scope->kind != SCOPE_COMMAND)
+    if (!collector || collector->sampling->scope->kind == SCOPE_TASKS)
         return base;
     return door_environment(&collector->door, base ?: environ, is_paused);
 }
@@ -68,6 +71,12 @@ char *const *zone_collector_environment(struct zone_collector *collector, char *
 static void adopt(void *context, pid_t pid, int fd)
 {
     struct zone_collector *collector = context;
+    const struct scope *scope = collector->sampling->scope;
+    // Marks are switched on for a whole process.
+    if (scope->kind == SCOPE_TASKS && !scope->pids.count)
+        return profile_add_note(collector->sink.profile,
+                                "the program has zones, which -t leaves out",
+                                "record it with -p, and narrow the report with --thread");
     struct stat status;
     if (fstat(fd, &status) != 0)
         return;
@@ -122,10 +131,12 @@ void zone_collector_look(struct zone_collector *collector)
         return;
     uint64_t now = collector->looked_at = clock_now();
     door_answer(&collector->door, adopt, collector);
-    if (now >= collector->next_search)
+    if (now >= collector->next_search && collector->sampling->scope->kind != SCOPE_CPUS)
         search_processes(collector, now);
+    cpu_set_t busy = {0};
     FOR_EACH (client, &collector->clients)
-        zone_client_look(*client, now);
+        zone_client_look(*client, now, &busy);
+    placement_avoid(&collector->placement, &busy);
 }
 
 // Returns the most words that a ring had.

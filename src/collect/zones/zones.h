@@ -9,7 +9,7 @@
 
 struct zone_collector;
 
-// NULL for whole CPUs, where programs are not asked for their zones. The rest accept that.
+// On whole CPUs only a command is asked for its zones. With none it is NULL, which the rest accept.
 struct zone_collector *zone_collector_create(const struct sampling *sampling,
                                              struct profile *profile);
 void zone_collector_destroy(struct zone_collector *collector);

@@ -87,7 +87,7 @@ public:
     SONDE_TRACY_FORMATTED_(Name)
 
 private:
-    const sonde_zone zone_;
+    sonde_zone zone_; /* not constant: engines make a new zone in the place of an old one */
 };
 
 /* Shows a zone wherever a thread has to wait. */
