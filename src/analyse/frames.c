@@ -80,12 +80,20 @@ static struct error *assess(struct frame_set *set, struct profile *profile, size
     return frame_set_explain(set, profile, sorted + first, typical);
 }
 
+// The main loop's frames take the most time.
+static int main_set_first(const void *left, const void *right)
+{
+    const struct frame_set *a = left, *b = right;
+    return COMPARE(b->total, a->total) ?: COMPARE(a->track, b->track);
+}
+
 struct error *frame_sets_find(struct frame_sets *sets, struct profile *profile,
                               const struct selection *selection, size_t most_explained)
 {
     TRY(gather(sets, profile, selection));
     FOR_EACH (set, sets)
         TRY(assess(set, profile, most_explained));
+    vector_sort(sets, main_set_first);
     return NULL;
 }
 

@@ -3,11 +3,14 @@
 #include "analyse/names.h"
 #include "analyse/weights.h"
 #include "analyse/zones.h"
+#include "base/clock.h"
 
 // Of what the frame took beyond the median.
 #define LEAST_SHARE_OF_EXCESS 0.1
 // One sample more or less says nothing.
 #define LEAST_SAMPLES 2.5
+// A shorter glimpse of other threads does not show what they usually do.
+#define LEAST_TIME_FOR_OTHERS (10 * MILLISECOND)
 #define MOST_OF_OWN_THREAD 3
 #define MOST_OF_OTHER_THREADS 2
 
@@ -18,7 +21,7 @@ struct cost {
         function_id function;
     } key;
     uint32_t depth;
-    int64_t time;
+    int64_t time, typical;
     uint64_t last_sample; // so that recursion counts once
     double score;
 };
@@ -111,11 +114,22 @@ static struct error *add_frame(struct costs *costs, struct profile *profile,
     return add_samples(costs, profile, process, frame->thread);
 }
 
-// Of functions that grew alike, the outermost says most.
+// Of functions that grew alike, the outermost says most if they are new. If typical frames call
+// them too, it is the innermost: the others only lead to the loop.
 static int most_telling_first(const void *left, const void *right)
 {
     const struct cost *a = left, *b = right;
-    return COMPARE(b->score, a->score) ?: COMPARE(a->depth, b->depth) ?: COMPARE(a->key.zone, b->key.zone);
+    int by_depth = a->typical ? COMPARE(b->depth, a->depth) : COMPARE(a->depth, b->depth);
+    return COMPARE(b->score, a->score) ?: COMPARE(a->typical, b->typical) ?: by_depth ?: COMPARE(a->key.zone, b->key.zone);
+}
+
+static bool only_leads_to(const struct cost *caller, const struct frame_growths *listed)
+{
+    FOR_EACH (callee, listed)
+        if (caller->typical && callee->typical == caller->typical && callee->time == caller->time &&
+            callee->thread == caller->key.thread)
+            return true;
+    return false;
 }
 
 struct comparison {
@@ -134,10 +148,13 @@ static double score(const struct comparison *comparison, const struct costs *cos
                     const struct cost *cost, const struct loop_frame *frame)
 {
     double median = (double)comparison->set->median, duration = (double)frame->duration;
-    double expected = (double)typical_time(comparison, cost->key);
-    // A thread that merely kept at its work did more of it in a longer frame.
-    if (cost->key.thread != frame->thread)
-        expected *= duration / MAX(median, 1);
+    double expected = (double)cost->typical;
+    if (cost->key.thread != frame->thread) {
+        if (median * (double)comparison->typical_count < LEAST_TIME_FOR_OTHERS)
+            return 0;
+        // A thread that merely kept at its work did more of it in a longer frame.
+        expected *= duration / median;
+    }
     double growth = (double)cost->time - expected;
     double period = (double)costs->cpu / (double)MAX(costs->cpu_sample_count, 1);
     if (growth < LEAST_SHARE_OF_EXCESS * (duration - median) ||
@@ -150,18 +167,20 @@ static double score(const struct comparison *comparison, const struct costs *cos
 static void choose(const struct comparison *comparison, struct costs *costs,
                    struct slow_frame *slow)
 {
-    FOR_EACH (cost, &costs->rows)
+    FOR_EACH (cost, &costs->rows) {
+        cost->typical = typical_time(comparison, cost->key);
         cost->score = score(comparison, costs, cost, &slow->frame);
+    }
     vector_sort(&costs->rows, most_telling_first);
     for (int is_own = 1; is_own >= 0; is_own--) {
         size_t zones = 0, functions = 0, most = is_own ? MOST_OF_OWN_THREAD : MOST_OF_OTHER_THREADS;
         FOR_EACH (cost, &costs->rows) {
             struct cost_key key = cost->key;
             if (cost->score > 0 && (key.thread == slow->frame.thread) == is_own &&
+                !(key.function && only_leads_to(cost, &slow->functions)) &&
                 (key.function ? functions++ : zones++) < most)
                 vector_push(key.function ? &slow->functions : &slow->zones,
-                            {key.thread, key.zone, key.function, cost->time,
-                             typical_time(comparison, key)});
+                            {key.thread, key.zone, key.function, cost->time, cost->typical});
         }
     }
 }

@@ -49,7 +49,7 @@ double find_slow_frames(const struct inquiry *inquiry, struct finding *finding)
     const struct slow_frame *slow = &worst->slowest.items[0];
     STATE(finding, "{} of {} frames", COUNT("slow", (double)worst->slow_count),
           COUNT("frames", (double)worst->frames.count));
-    if (inquiry->frame_sets.count > 1)
+    if (worst != inquiry->frame_sets.items)
         STATE(finding, " in the set {}", TEXT("set", track_name(inquiry->profile, worst->track)));
     STATE(finding, " ran slow; frame {} took {} against a median of {}",
           COUNT("frame", slow->frame.number), TIME("longest", (double)worst->longest),

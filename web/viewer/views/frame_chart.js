@@ -3,7 +3,6 @@
 import { isSlow } from "../data/frames.js";
 import { describeFrame } from "../timeline/tips.js";
 import { hideTooltip, showTooltip } from "../widgets/dom.js";
-import { formatDuration } from "../widgets/format.js";
 import { Surface } from "../widgets/surface.js";
 
 /** @import { App } from "../app.js" */
@@ -11,6 +10,7 @@ import { Surface } from "../widgets/surface.js";
 
 const HEIGHT = 96;
 const WIDEST_BAR = 12;
+const LABEL_WIDTH = 56;
 /** Longer frames are cut off, so that the usual ones can still be told apart. */
 const MOST_MEDIANS = 8;
 
@@ -66,8 +66,9 @@ export class FrameChart {
   /** @param {FrameSet} set */
   #layOut({ level: { first, end } }) {
     const { spans } = this.app.whole;
-    const count = Math.max(Math.min(end - first, Math.floor(this.surface.width / 2)), 1);
-    this.#barWidth = Math.min(this.surface.width / count, WIDEST_BAR);
+    const room = this.surface.width - LABEL_WIDTH;
+    const count = Math.max(Math.min(end - first, Math.floor(room / 2)), 1);
+    this.#barWidth = Math.min(room / count, WIDEST_BAR);
     this.#bars = [];
     for (let box = first; box < end; box++) {
       const bar = Math.floor(((box - first) * count) / (end - first));
@@ -96,7 +97,7 @@ export class FrameChart {
     });
     const y = Math.round(HEIGHT - heightOf(set.median));
     context.fillStyle = theme.muted;
-    context.fillRect(0, y, surface.width, 1);
-    context.fillText(`median ${formatDuration(set.median)}`, 4, y - 8);
+    context.fillRect(0, y, surface.width - LABEL_WIDTH, 1);
+    context.fillText("median", surface.width - LABEL_WIDTH + 6, y);
   }
 }
