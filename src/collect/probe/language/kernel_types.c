@@ -1,6 +1,9 @@
 #include "collect/probe/language/kernel_types.h"
 
 #include <bpf/btf.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "collect/probe/storage.h"
 
@@ -26,11 +29,25 @@ static size_t description_size(const struct btf_type *type)
            tails[btf_kind(type)].each * (size_t)btf_vlen(type);
 }
 
+// From Linux 6.16 on it can be mapped, but only for reading, which file_load() does not do.
+static struct error *load_file(struct file_contents *file)
+{
+    AUTO_CLOSE int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return error_from_errno("cannot read the kernel's types from " KERNEL_BTF);
+    void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (data == MAP_FAILED)
+        return file_load_fd(fd, KERNEL_BTF, file);
+    *file = (struct file_contents){{data, status.st_size}, .mapped = true};
+    return NULL;
+}
+
 struct error *kernel_types_load(struct kernel_types *types)
 {
     if (types->names)
         return NULL;
-    struct error *error = types->file.bytes.size ? NULL : file_load(KERNEL_BTF, &types->file);
+    struct error *error = types->file.bytes.size ? NULL : load_file(&types->file);
     if (error)
         return error_advise(error, "this needs a kernel built with CONFIG_DEBUG_INFO_BTF");
     const uint8_t *bytes = types->file.bytes.data;
