@@ -119,14 +119,20 @@ struct error *recording_make(struct recording_settings *settings, struct invocat
     return error;
 }
 
-void recording_say_outcome(const struct recording_outcome *outcome, bool with_notes)
+void recording_say_notes(const struct profile *profile)
 {
-    const struct profile *profile = outcome->profile;
-    for (size_t i = 1; with_notes && i < profile->notes.count; i++) {
+    for (size_t i = 1; i < profile->notes.count; i++) {
         const struct note *note = &profile->notes.items[i];
         say("%s%s%s", profile_text(profile, note->text), note->remedy ? "; " : "",
             profile_text(profile, note->remedy));
     }
+}
+
+void recording_say_outcome(const struct recording_outcome *outcome, bool with_notes)
+{
+    const struct profile *profile = outcome->profile;
+    if (with_notes)
+        recording_say_notes(profile);
     CLEANUP(buffer_deinit) struct buffer size = {0};
     units_bytes(&size, (double)outcome->size);
     say("wrote %s (%s, %s)", outcome->path, buffer_string(&size),

@@ -42,6 +42,7 @@ MUST_USE struct error *recording_make(struct recording_settings *settings,
                                       struct recording_outcome *outcome);
 void recording_outcome_deinit(struct recording_outcome *outcome);
 
+void recording_say_notes(const struct profile *profile);
 void recording_say_outcome(const struct recording_outcome *outcome, bool with_notes);
 // Reads the file back, with its facts.
 MUST_USE struct error *recording_load(const struct recording_outcome *outcome,

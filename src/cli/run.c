@@ -1,72 +1,25 @@
-#include <errno.h>
-
-#include "base/text.h"
-#include "cli/reading.h"
-#include "cli/recording.h"
-#include "formats/format.h"
+#include "cli/beside.h"
 #include "present/flame/flame.h"
-#include "present/page/page.h"
 
 struct run_settings {
     struct recording_settings recording;
     bool omits_blocked;
 };
 
-// "profile.sonde" gives "profile.svg".
-static char *path_beside(const char *recording, const char *extension)
-{
-    size_t length =
-        strlen(recording) - (text_ends_with(recording, ".sonde") ? strlen(".sonde") : 0);
-    return string_format("%.*s%s", (int)length, recording, extension);
-}
-
-// The user did not name this file, so one that is there is kept, as an earlier recording is. It
-// tells what the recording tells, and so is as private.
-static struct error *write_view(struct page_source source, const char *path,
-                                struct error *(*write)(struct page_source, struct output *))
-{
-    CLEANUP(output_deinit) struct output output = {0};
-    AUTO_FREE char *earlier = NULL;
-    TRY(file_move_aside(path, &earlier));
-    mode_t mask = umask(0077);
-    struct error *error = output_open(&output, path);
-    umask(mask);
-    TRY(error);
-    TRY(write(source, &output));
-    return output_finish(&output);
-}
-
 static struct error *write_graph(struct page_source source, struct output *output)
 {
     return flame_write_default(source.profile, output);
-}
-
-static struct error *write_page(struct page_source source, struct output *output)
-{
-    return page_write(output, source, (struct page_options){0});
 }
 
 static struct error *present(const struct recording_outcome *outcome, bool is_quiet)
 {
     OWNED(profile) *profile = NULL;
     TRY(recording_load(outcome, &profile));
-    CLEANUP(buffer_deinit) struct buffer input = {0};
-    reading_spell_path(&input, outcome->path);
-    struct selection all = {profile_default_metric(profile), .input = buffer_string(&input)};
-    struct page_source source = {profile, "", &all};
     // A standard error that is closed or full is no reason to go without the views.
     if (!is_quiet)
         error_destroy(recording_print_summary(outcome, profile));
-    AUTO_FREE char *graph = path_beside(outcome->path, ".svg");
-    AUTO_FREE char *page = path_beside(outcome->path, ".html");
-    OWNED(error) *no_graph = write_view(source, graph, write_graph);
-    if (no_graph && no_graph->code != ENODATA)
-        return TAKE(no_graph);
-    TRY(write_view(source, page, write_page));
-    if (!is_quiet)
-        say("wrote %s%s%s and the page %s", outcome->path, no_graph ? "" : ", the flame graph ",
-            no_graph ? "" : graph, page);
-    return NULL;
+    struct views_beside views = {".svg", "the flame graph", write_graph, is_quiet};
+    return views_write_beside(views, profile, outcome->path);
 }
 
 static struct error *run(struct invocation *invocation)

@@ -5,6 +5,7 @@
 
 #include "analyse/names.h"
 #include "present/heading.h"
+#include "present/report_misses.h"
 #include "present/study_json.h"
 #include "present/units.h"
 
@@ -14,6 +15,7 @@
 struct annotated {
     struct annotation annotation;
     struct listing listing;
+    struct miss_counts *misses; // by row
 };
 
 struct chosen {
@@ -24,6 +26,7 @@ struct chosen {
 static void chosen_deinit(struct chosen *chosen)
 {
     FOR_EACH (one, chosen) {
+        free(one->misses);
         listing_deinit(&one->listing);
         annotation_deinit(&one->annotation);
     }
@@ -43,6 +46,50 @@ static struct error *check_something_to_show(const struct chosen *chosen,
                         *chosen->items->listing.remarks.items);
 }
 
+// An instruction, or a line of a file.
+struct place {
+    uint64_t file, number;
+};
+
+static struct place place_of(const struct annotation *annotation, const struct listing_row *row)
+{
+    return row->instruction
+               ? (struct place){0, row->instruction->address}
+               : (struct place){annotation->files.items[row->line->file].path, row->line->number};
+}
+
+// Each metric has an annotation of its own, whose rows need not be the same.
+static void find_misses(struct annotated *one, const struct study *study,
+                        const struct annotate_request *request)
+{
+    struct miss_metrics metrics = miss_metrics_find(study);
+    one->misses = NEW_ARRAY(struct miss_counts, one->listing.rows.count);
+    AUTO_TABLE(struct placed_row {
+        struct place place;
+        size_t row;
+    }) rows = {0};
+    for (size_t i = 0; i < one->listing.rows.count; i++)
+        if (*one->listing.rows.items[i].place)
+            table_intern_by(&rows, place,
+                            {place_of(&one->annotation, &one->listing.rows.items[i]), i});
+    for (size_t kind = 0; kind < MISS_METRIC_COUNT; kind++) {
+        struct study of_kind = *study;
+        of_kind.metric = metrics.ids[kind];
+        if (!of_kind.metric)
+            continue;
+        CLEANUP(annotation_deinit) struct annotation annotation = {0};
+        CLEANUP(listing_deinit) struct listing listing = {0};
+        annotate(request->annotator, &of_kind, one->annotation.function, &annotation);
+        listing_init(&listing, study->profile, &annotation, request->view);
+        FOR_EACH (row, &listing.rows) {
+            uint32_t found =
+                *row->place ? table_find_by(&rows, place, {place_of(&annotation, row)}) : NOT_FOUND;
+            if (found != NOT_FOUND)
+                one->misses[rows.items[found].row].of[kind] = row->cost.self;
+        }
+    }
+}
+
 static struct error *choose(struct chosen *chosen, const struct study *study,
                             const struct annotate_request *request)
 {
@@ -57,6 +104,7 @@ static struct error *choose(struct chosen *chosen, const struct study *study,
         annotate(request->annotator, study, functions.keys.items[ranking.items[i].row].function,
                  &one->annotation);
         listing_init(&one->listing, study->profile, &one->annotation, request->view);
+        find_misses(one, study, request);
     }
     return check_something_to_show(chosen, study->profile);
 }
@@ -69,11 +117,22 @@ static void write_share(struct output *output, const struct annotation *annotati
                    buffer_string(&share));
 }
 
+static int miss_width(const struct miss_columns *columns, size_t column)
+{
+    int cell = columns->items[column] >= MISS_KINDS ? 5 : columns->with_counts ? 12 : 6;
+    return 2 + MAX(cell, (int)strlen(miss_column_title(columns, column)));
+}
+
 static void write_row(struct output *output, const struct annotated *one,
-                      const struct listing_row *row)
+                      const struct miss_columns *columns, const struct listing_row *row)
 {
     write_share(output, &one->annotation, row->cost.self);
     write_share(output, &one->annotation, row->cost.total);
+    for (size_t i = 0; i < columns->count; i++) {
+        CLEANUP(buffer_deinit) struct buffer cell = {0};
+        miss_column_add_cell(&cell, columns, i, &one->misses[row - one->listing.rows.items]);
+        terminal_write(output, STYLE_PLAIN, "%*s", miss_width(columns, i), buffer_string(&cell));
+    }
     terminal_write(output, STYLE_FAINT, "  %*s", (int)one->listing.place_width, row->place);
     if (*row->text)
         terminal_write(output, row->style, "  %s", row->text);
@@ -88,11 +147,15 @@ static void write_function(struct output *output, const struct study *study,
     report_write_function_title(output, study, annotation->function, annotation->cost);
     FOR_EACH (remark, &one->listing.remarks)
         terminal_paragraph(output, STYLE_DOUBTFUL, "Note: ", *remark);
+    struct miss_columns columns = miss_columns_choose(study, output);
+    CLEANUP(buffer_deinit) struct buffer titles = {0};
+    for (size_t i = 0; i < columns.count; i++)
+        buffer_format(&titles, "%*s", miss_width(&columns, i), miss_column_title(&columns, i));
     if (one->listing.rows.count)
-        terminal_line(output, STYLE_FAINT, "%*s%*s  of this function's total", SHARE_WIDTH, "Self",
-                      SHARE_WIDTH, "Total");
+        terminal_line(output, STYLE_FAINT, "%*s%*s%s", SHARE_WIDTH, "Self", SHARE_WIDTH, "Total",
+                      titles.count ? buffer_string(&titles) : "  of this function's total");
     FOR_EACH (row, &one->listing.rows)
-        write_row(output, one, row);
+        write_row(output, one, &columns, row);
 }
 
 struct error *annotate_write_text(struct output *output, const struct study *study,
@@ -136,9 +199,10 @@ static void json_instruction(struct json *json, const struct annotated_instructi
         json_string(json, "inlined", instruction->inlined);
 }
 
-static void json_row(struct json *json, const struct study *study,
-                     const struct annotation *annotation, const struct listing_row *row)
+static void json_row(struct json *json, const struct study *study, const struct annotated *one,
+                     const struct listing_row *row)
 {
+    const struct annotation *annotation = &one->annotation;
     json_begin_object(json, NULL);
     if (row->line) {
         json_string(json, "file",
@@ -150,6 +214,8 @@ static void json_row(struct json *json, const struct study *study,
     else if (row->line->text)
         json_string(json, "text", row->line->text);
     json_cost(json, study, row->cost);
+    struct miss_metrics metrics = miss_metrics_find(study);
+    json_misses(json, study->profile, &metrics, &one->misses[row - one->listing.rows.items], true);
     json_end_object(json);
 }
 
@@ -166,7 +232,7 @@ static void json_annotated(struct json *json, const struct study *study,
     json_begin_array(json, view == LISTING_SOURCE ? "lines" : "instructions");
     FOR_EACH (row, &one->listing.rows)
         if (*row->place)
-            json_row(json, study, &one->annotation, row);
+            json_row(json, study, one, row);
     json_end_array(json);
     json_end_object(json);
 }

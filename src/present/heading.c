@@ -4,6 +4,7 @@
 
 #include "analyse/names.h"
 #include "present/report_heap.h"
+#include "present/report_misses.h"
 #include "present/terminal.h"
 #include "present/units.h"
 
@@ -212,6 +213,7 @@ void heading_write(struct output *output, const struct study *study, const char 
         write_amounts(output, study);
     write_time_parts(output, study);
     report_write_heap_totals(output, study);
+    report_write_miss_totals(output, study);
     heading_write_shares(output, study);
     write_remedies(output, study);
     write_notes(output, study->profile);

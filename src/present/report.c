@@ -6,6 +6,7 @@
 #include "present/findings.h"
 #include "present/heading.h"
 #include "present/report_heap.h"
+#include "present/roofline.h"
 #include "present/terminal.h"
 #include "present/units.h"
 #include "present/zones.h"
@@ -119,6 +120,7 @@ static struct error *write_overview(struct output *output, const struct study *s
         write_call_tables(output, study, options);
     else if (has_costs)
         write_table_and_hints(output, study, options);
+    roofline_write_text(output, study, options->most_rows);
     TRY(report_write_heap_sizes(output, study));
     size_t wakeups, zones = 0, frames, faults;
     TRY(report_write_wakeups(output, study, WAKEUPS_UNDER_TABLE, &wakeups));

@@ -3,6 +3,8 @@
 #include "present/findings.h"
 #include "present/report.h"
 #include "present/report_heap.h"
+#include "present/report_misses.h"
+#include "present/roofline.h"
 #include "present/study_json.h"
 #include "present/zones.h"
 
@@ -43,6 +45,7 @@ static void write_rows(struct json *json, const char *key, const struct study *s
     tally_rank(tally, study, options->by_total || !with_self, &ranking);
     report_limit(&ranking, study, options);
     struct heap_metrics heap = heap_metrics_find(study->profile);
+    struct miss_metrics misses = miss_metrics_find(study);
     json_begin_array(json, key);
     FOR_EACH (ranked, &ranking) {
         json_begin_object(json, NULL);
@@ -50,6 +53,8 @@ static void write_rows(struct json *json, const char *key, const struct study *s
         if (with_self)
             write_costs(json, "self", study, tally, ranked->row, false);
         write_costs(json, "total", study, tally, ranked->row, true);
+        struct miss_counts counts = miss_counts_of_row(&misses, tally, ranked->row, !with_self);
+        json_misses(json, study->profile, &misses, &counts, false);
         if (with_self)
             json_heap_errors(json, "self_error", study, &heap, tally, ranked->row, false);
         json_heap_errors(json, "total_error", study, &heap, tally, ranked->row, true);
@@ -144,6 +149,8 @@ struct error *report_add_json(struct json *json, const struct study *study,
         TRY(write_view(json, study, options));
         TRY(json_faults(json, study));
     }
+    json_miss_totals(json, study);
+    roofline_write_json(json, study);
     TRY(json_wakeups(json, study));
     TRY(frames_write_json(json, study, options));
     return zones_write_json(json, study);

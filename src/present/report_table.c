@@ -4,6 +4,7 @@
 #include "present/heading.h"
 #include "present/report.h"
 #include "present/report_heap.h"
+#include "present/report_misses.h"
 #include "present/sheet.h"
 #include "present/units.h"
 
@@ -20,6 +21,7 @@ struct listing {
     bool shows_self, shows_total;
     struct time_parts parts;
     struct heap_columns heap;
+    struct miss_columns misses;
     metric_id samples, calls; // 0 unless they have a column
 };
 
@@ -62,6 +64,9 @@ static void add_cost_columns(struct listing *listing, const struct ranking *rows
     if (!listing->parts.count)
         sheet_column(sheet, metric_name(study->profile, study->metric), COLUMN_NUMBER);
     listing->heap = heap_columns_add(sheet, study, listing->options->is_brief);
+    listing->misses = miss_columns_choose(study, listing->output);
+    for (size_t i = 0; i < listing->misses.count; i++)
+        sheet_column(sheet, miss_column_title(&listing->misses, i), COLUMN_NUMBER);
     if (listing->samples == study->metric && !listing->parts.count)
         listing->samples = 0;
     if (listing->samples)
@@ -75,6 +80,17 @@ static void add_amount(struct listing *listing, metric_id metric, uint32_t row, 
     struct cost cost = tally_cost(listing->tally, metric, row);
     sheet_value(&listing->sheet, STYLE_PLAIN, listing->study->profile, metric,
                 of_total ? cost.total : cost.self);
+}
+
+static void add_misses(struct listing *listing, uint32_t row, bool of_total)
+{
+    const struct miss_columns *columns = &listing->misses;
+    struct miss_counts counts =
+        miss_counts_of_row(&columns->metrics, listing->tally, row, of_total);
+    for (size_t i = 0; i < columns->count; i++) {
+        miss_column_add_cell(&listing->sheet.cell, columns, i, &counts);
+        sheet_end_cell(&listing->sheet, STYLE_PLAIN);
+    }
 }
 
 static void add_costs(struct listing *listing, uint32_t row)
@@ -94,6 +110,7 @@ static void add_costs(struct listing *listing, uint32_t row)
         add_amount(listing, listing->study->metric, row, of_total);
     heap_columns_fill(&listing->heap, &listing->sheet, listing->study->profile, listing->tally, row,
                       of_total);
+    add_misses(listing, row, of_total);
     if (listing->samples)
         add_amount(listing, listing->samples, row, of_total);
     if (listing->calls)

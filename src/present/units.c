@@ -50,18 +50,24 @@ static void add_scaled(struct buffer *into, double value, double step, const cha
         is_whole = false;
     }
     int decimals = is_whole || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
-    buffer_format(into, "%.*f %s", decimals, value, *names);
+    buffer_format(into, "%.*f%s", decimals, value, *names);
+}
+
+void units_rounded_count(struct buffer *into, double count)
+{
+    static const char *const names[] = {"", "k", "M", "G", "T", "P", NULL};
+    add_scaled(into, count, 1000, names);
 }
 
 void units_time(struct buffer *into, double nanoseconds)
 {
-    static const char *const names[] = {"ns", "us", "ms", "s", NULL};
+    static const char *const names[] = {" ns", " us", " ms", " s", NULL};
     add_scaled(into, nanoseconds, 1000, names);
 }
 
 void units_bytes(struct buffer *into, double bytes)
 {
-    static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
+    static const char *const names[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", NULL};
     add_scaled(into, bytes, 1024, names);
 }
 

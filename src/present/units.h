@@ -5,7 +5,9 @@
 
 // 1,234,567
 void units_count(struct buffer *into, int64_t count);
-// Three significant digits: 1.23 s, 45.6 ms, 789 ns.
+// Three significant digits: 789, 45.6k, 1.23M.
+void units_rounded_count(struct buffer *into, double count);
+// Likewise: 1.23 s, 45.6 ms, 789 ns.
 void units_time(struct buffer *into, double nanoseconds);
 // Likewise: 512 B, 1.50 KiB, 20.0 MiB.
 void units_bytes(struct buffer *into, double bytes);

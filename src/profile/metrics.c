@@ -11,7 +11,8 @@ static const struct standard_metric {
     {"alloc-bytes", UNIT_BYTES, METRIC_SUM},     {"peak-bytes", UNIT_BYTES, METRIC_SNAPSHOT},
     {"live-bytes", UNIT_BYTES, METRIC_SNAPSHOT}, {"leaked-bytes", UNIT_BYTES, METRIC_SUM},
     {"growth-bytes", UNIT_BYTES, METRIC_SUM},    {"live-count", UNIT_COUNT, METRIC_SNAPSHOT},
-    {"traced", UNIT_NANOSECONDS, METRIC_SUM},
+    {"traced", UNIT_NANOSECONDS, METRIC_SUM},    {"accessed-bytes", UNIT_BYTES, METRIC_SUM},
+    {"fetched-bytes", UNIT_BYTES, METRIC_SUM},   {"unused-bytes", UNIT_BYTES, METRIC_SUM},
 };
 
 metric_id profile_define_metric(struct profile *profile, struct metric metric)

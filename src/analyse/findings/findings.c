@@ -17,6 +17,7 @@ static const struct {
     } needs;
 } rules[] = {
     {"slow-frames", find_slow_frames, NEEDS_SERIES},
+    {"wasted-cache-lines", find_wasted_cache_lines, NEEDS_SERIES},
     {"swapping", find_swapping, NEEDS_SERIES},
     {"memory-growth", find_memory_growth, NEEDS_SERIES},
     {"heap-growth", find_heap_growth, NEEDS_SERIES},

@@ -27,6 +27,7 @@ rule find_memory_growth, find_swapping;                                    // me
 rule find_heap_growth, find_heap_peak, find_heap_churn;                    // heap_rules.c
 rule find_gpu_starved, find_gpu_throttled, find_gpu_memory_full;           // gpu_rules.c
 rule find_slow_frames;                                                     // frame_rules.c
+rule find_wasted_cache_lines;                                              // cache_rules.c
 
 #define TIME(name, value)                                                                          \
     {                                                                                              \

@@ -4,6 +4,7 @@
 #include "analyse/names.h"
 #include "present/heading.h"
 #include "present/page/packing.h"
+#include "present/roofline.h"
 
 // It is escaped already, and its lines stay lines.
 static void pack_heading(struct packet *packet, const struct study *study, const char *name)
@@ -14,6 +15,29 @@ static void pack_heading(struct packet *packet, const struct study *study, const
     json_string(&packet->json, "heading", buffer_string(&text.text));
 }
 
+static void pack_roofline(struct packet *packet, const struct study *study)
+{
+    CLEANUP(roofline_deinit) struct roofline roofline = {0};
+    if (!roofline_find(&roofline, study))
+        return;
+    CLEANUP(buffer_deinit) struct buffer svg = {0};
+    AUTO_FREE struct plot_marks marks = {0};
+    roofline_write_svg(&svg, &roofline, study->profile, &marks);
+    struct json *json = &packet->json;
+    json_begin_object(json, "rooflinePlot");
+    json_string(json, "svg", buffer_string(&svg));
+    json_begin_array(json, "marks");
+    FOR_EACH (mark, &marks) {
+        json_begin_object(json, NULL);
+        json_integer(json, "function", mark->function);
+        json_real(json, "x", mark->x);
+        json_real(json, "y", mark->y);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
 struct error *pack_report(struct packing *packing, const char *name)
 {
     struct packet *packet = packing->packet;
@@ -21,6 +45,7 @@ struct error *pack_report(struct packing *packing, const char *name)
     TRY(report_add_json(&packet->json, &packing->study, NULL));
     json_end_object(&packet->json);
     pack_heading(packet, &packing->study, name);
+    pack_roofline(packet, &packing->study);
     return NULL;
 }
 

@@ -69,11 +69,23 @@ import { Spans } from "./spans.js";
  */
 
 /**
+ * @typedef {object} RooflinePoint
+ * @property {string} name
+ * @property {number} time
+ * @property {number} flops
+ * @property {Record<string, number>} bytes By level of memory.
+ * @property {number} intensity
+ * @property {string} roof
+ * @property {number} reached
+ */
+
+/**
  * @typedef {object} Report As in `sonde report --json`.
  * @property {Record<string, number>} totals
  * @property {Record<string, number>} quality
  * @property {Zone[]} [zones]
  * @property {FrameReport[]} [frames]
+ * @property {{functions: RooflinePoint[]}} [roofline]
  * @property {{id: string, evidence: unknown, next: unknown}[]} [findings]
  * @property {Record<string, number>} [efficiency]
  */
@@ -248,6 +260,8 @@ export class Recording {
     this.report = header.report;
     /** @type {string} What `sonde report` opens with: quality, losses, notes and remedies. */
     this.heading = header.heading;
+    /** @type {{svg: string, marks: {function: number, x: number, y: number}[]} | undefined} */
+    this.rooflinePlot = header.rooflinePlot;
     this.difference = readDifference(packet);
     /** @type {Record<number, Annotation | undefined> | undefined} By function. */
     this.annotations = header.annotations;

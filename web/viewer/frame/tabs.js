@@ -9,6 +9,7 @@ import { framesView } from "../views/frames_view.js";
 import { functionsView } from "../views/functions_view.js";
 import { histogramsView } from "../views/histograms_view.js";
 import { messagesView } from "../views/messages_view.js";
+import { rooflineView } from "../views/roofline_view.js";
 import { SourceView } from "../views/source_view.js";
 import { summaryView } from "../views/summary_view.js";
 import { TreeView } from "../views/tree_view.js";
@@ -85,6 +86,12 @@ const TABS = [
     needsFunction: true,
   },
   {
+    id: "roofline",
+    title: "Roofline",
+    create: rooflineView,
+    applies: (app) => app.whole.rooflinePlot && !app.analysis.baseline,
+  },
+  {
     id: "frames",
     title: "Frames",
     create: framesView,
@@ -115,7 +122,16 @@ const TABS = [
 ];
 
 /** The page opens on the first of these that applies. */
-const OPENING = ["errors", "frames", "flame", "functions", "histograms", "zones", "summary"];
+const OPENING = [
+  "errors",
+  "roofline",
+  "frames",
+  "flame",
+  "functions",
+  "histograms",
+  "zones",
+  "summary",
+];
 
 export class Tabs {
   /** @type {Map<Tab, View>} */
