@@ -47,7 +47,9 @@ def assert_has_pages_and_completion(prefix):
 
 def packages_loaded_on_first_use(tree):
     source = "".join(path.read_text() for path in tree.glob("src/**/*.c"))
-    packages = re.findall(r'DEFINE_LIBRARY\(\s*\w+,\s*"[^"]+",\s*"([^"]+)"', source)
+    packages = re.findall(
+        r'(?:DEFINE_LIBRARY\(\s*\w+,|library_load\()\s*"[^"]+",\s*"([^"]+)"', source
+    )
     # NVIDIA's libraries come with its driver, which a package must not pull in.
     return {name for name in packages if not re.search("nvidia|cupti", name, re.IGNORECASE)}
 
