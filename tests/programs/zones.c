@@ -280,16 +280,22 @@ static void two_sets(void)
     sonde_frame_mark(NULL);
 }
 
-// Marks zones on one CPU until its parent, the recorder, may no longer run there.
+// Marks zones on one CPU until its parent, the recorder, has left that and its raised priority.
+// Then it waits for the recorder to be let back.
 static void crowding(void)
 {
     int cpu = sched_getcpu();
     cpu_set_t cpus = {0};
     CPU_SET(cpu, &cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);
+    alarm(2);
+    while (CPU_ISSET(cpu, &cpus) ||
+           getpriority(PRIO_PROCESS, getppid()) < getpriority(PRIO_PROCESS, 0)) {
+        mark_many(10000);
+        usleep(1000);
+        sched_getaffinity(getppid(), sizeof cpus, &cpus);
+    }
     alarm(20);
-    for (; CPU_ISSET(cpu, &cpus); sched_getaffinity(getppid(), sizeof cpus, &cpus))
-        mark_many(1000);
     for (; !CPU_ISSET(cpu, &cpus); sched_getaffinity(getppid(), sizeof cpus, &cpus))
         usleep(1000);
 }

@@ -32,7 +32,8 @@ void lane_look(struct lane *lane, uint64_t now, cpu_set_t *busy)
         lane->cpu = atomic_exchange(&lane->ring->cpu, 0) - 1;
         lane->sighted_at = now;
     }
-    if (now - lane->sighted_at < SIGHTING_LIFE)
+    // If sonde falls behind elsewhere, sharing the CPU is the lesser evil.
+    if (now - lane->sighted_at < SIGHTING_LIFE && lane->seen_head - lane->tail < RING_WORDS * 3 / 4)
         CPU_SET(lane->cpu, busy);
 }
 

@@ -6,12 +6,19 @@
 
 #include <sched.h>
 
+#include "collect/procfs.h"
+
 struct placement {
     cpu_set_t allowed, chosen;
+    int usual_priority, raised_priority;
+    struct numbers lowered; // threads
+    uint64_t next_count;
+    bool is_crowded;
 };
 
+// Before sonde raises its priority.
 void placement_init(struct placement *placement);
 // Allows all CPUs again.
 void placement_deinit(struct placement *placement);
-// If no other CPU is allowed, the kernel chooses among all.
+// If no other CPU is allowed, or the machine is crowded, the kernel chooses among all.
 void placement_avoid(struct placement *placement, const cpu_set_t *busy);
