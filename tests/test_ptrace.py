@@ -201,7 +201,7 @@ def test_another_users_process(denied):
 
 def test_a_filter_that_denies_ptrace_too(sonde, denied):
     # LeakSanitizer itself needs ptrace.
-    stricter = ["env", "LSAN_OPTIONS=detect_leaks=0", denied.compiled("deny_ptrace.c")]
+    stricter = [denied.compiled("deny_ptrace.c")]
     with denied.running(*when_told("true")) as target:
         said = denied("record", "-p", target.pid, user=stricter, status=125).stderr
     assert "a seccomp filter denies ptrace" in said

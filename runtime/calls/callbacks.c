@@ -146,9 +146,9 @@ struct call_path *callback_caller(uint64_t pc, uint64_t sp, uint64_t fp)
         return NULL;
     trail->is_in_use = true;
     atomic_signal_fence(memory_order_seq_cst);
-    bool is_found =
-        LIKELY(trail->innermost && holds(trail, trail->innermost, (struct frame_state){pc, sp, fp})) ||
-        retrace(trail, pc, sp, fp);
+    bool is_found = LIKELY(trail->innermost &&
+                           holds(trail, trail->innermost, (struct frame_state){pc, sp, fp})) ||
+                    retrace(trail, pc, sp, fp);
     struct call_path *path = is_found ? trail->innermost->path : NULL;
     atomic_signal_fence(memory_order_seq_cst);
     trail->is_in_use = false;

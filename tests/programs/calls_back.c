@@ -36,14 +36,10 @@ OPAQUE static void z(int depth)
 
 static int limit, variety;
 
-UNCOUNTED DEFINE(a, )
-UNCOUNTED DEFINE(b, )
-UNCOUNTED DEFINE(c, GROW)
-UNCOUNTED DEFINE(d, GROW)
-DEFINE(e, )
-DEFINE(f, )
+UNCOUNTED DEFINE(a, ) UNCOUNTED DEFINE(b, ) UNCOUNTED DEFINE(c, GROW)
+UNCOUNTED DEFINE(d, GROW) DEFINE(e, ) DEFINE(f, )
 
-int main(void)
+    int main(void)
 {
     void (*const all[])(int) = {a, b, c, d, e, f};
     for (int i = 0; i < 6; i++)

@@ -98,8 +98,9 @@ static void damaged_tables_give_no_rule_or_some_rule(void **state)
     size_t found = 0;
     for (size_t round = 0; round < 2000; round++) {
         struct cfi cfi = image->eh_frame;
-        AUTO_FREE uint8_t *frames = damaged_copy(&seed, &cfi.frames.bytes, 4 * KIB);
-        AUTO_FREE uint8_t *header =
+        __attribute__((unused)) AUTO_FREE uint8_t *frames =
+            damaged_copy(&seed, &cfi.frames.bytes, 4 * KIB);
+        __attribute__((unused)) AUTO_FREE uint8_t *header =
             round % 2 ? damaged_copy(&seed, &cfi.header.bytes, 64 * KIB) : NULL;
         struct cfi_index_entry entry;
         for (uint64_t offset = 0; cfi_next_entry(&cfi, &offset, &entry);) {
