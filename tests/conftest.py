@@ -5,8 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-from support import PROGRAMS, Sonde
 
+from support import PROGRAMS, Sonde
 from targets import require_containers
 
 CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"

@@ -8,6 +8,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+
 from support import BUILD, ROOT
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
 from support import ROOT, SONDE, UNPRIVILEGED, contains, wait_until, weight
 
 SECOND = 1e9

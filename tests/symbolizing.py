@@ -6,6 +6,7 @@ import subprocess
 from collections import namedtuple
 
 import pytest
+
 from support import BUILD, PROGRAMS
 
 SYMBOLIZE = BUILD / "tests" / "symbolize"

@@ -9,6 +9,7 @@ import subprocess
 import time
 
 import pytest
+
 from support import PROGRAMS, Sonde
 
 FLAGS = "-O2", "-g", "-D_GNU_SOURCE"

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
 from support import (
     UNPRIVILEGED,
     as_root_and_as_user,

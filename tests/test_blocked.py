@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support import (
     as_root_and_as_user,
     needs_perf_events,

@@ -3,7 +3,6 @@
 from collections import Counter
 
 import pytest
-from support import UNPRIVILEGED, assert_split, is_whole
 
 from counting import (
     CLANG_PAIRED,
@@ -17,6 +16,7 @@ from counting import (
     paths,
     with_each_hook,
 )
+from support import UNPRIVILEGED, assert_split, is_whole
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import time
 from collections import Counter
 
 import pytest
-from support import needs, wait_until
 
 from counting import PAIRED, PG, counts, instrumented
 from restricted import status
+from support import needs, wait_until
 from targets import children_of
 
 

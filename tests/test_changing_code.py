@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from support import as_root_and_as_user, needs_perf_events, share, weight, whole_share
 
+from support import as_root_and_as_user, needs_perf_events, share, weight, whole_share
 from symbolizing import build_id_of, tool
 from targets import CONTAINER, recorded, require_containers, running
 

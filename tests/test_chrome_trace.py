@@ -5,9 +5,9 @@ import random
 from collections import Counter, defaultdict
 
 import pytest
-from support import PROGRAMS
 
 from foreign import Loaded, own_and_total, refusal, run
+from support import PROGRAMS
 
 
 def event(phase, name, time, duration=None, tid=1, **more):

@@ -7,6 +7,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+
 from support import CORPUS
 
 EXPECTED = sorted((CORPUS / "perf-script").glob("*.folded"))

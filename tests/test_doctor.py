@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+
 from support import SONDE, UNPRIVILEGED
 
 BUSY = ["dd", "if=/dev/zero", "of=/dev/null", "bs=64k", "count=20000"]

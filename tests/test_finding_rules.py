@@ -9,9 +9,9 @@ import zlib
 from base64 import b64decode
 
 import pytest
-from support import BUILD, ROOT
 
 from constructed import SECOND, Constructed
+from support import BUILD, ROOT
 
 MIB = 1 << 20
 COMPUTE = "main;compute"

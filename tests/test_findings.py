@@ -9,9 +9,9 @@ import shlex
 import subprocess
 
 import pytest
-from support import UNPRIVILEGED, needs_ordinary_user, needs_perf_events, needs_whole_cpus
 
 from restricted import FLAGS
+from support import UNPRIVILEGED, needs_ordinary_user, needs_perf_events, needs_whole_cpus
 
 needs_two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one CPU")
 pytestmark = needs_perf_events

@@ -4,9 +4,9 @@ import struct
 import subprocess
 
 import pytest
-from support import BUILD
 
 import recording_format as spec
+from support import BUILD
 
 MANY_SAMPLES = BUILD / "tests" / "many_samples"
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from support import needs, needs_perf_events, share, weight, whole_share
 
+from support import needs, needs_perf_events, share, weight, whole_share
 from symbolizing import tool
 from targets import CONTAINER, needs_root, recorded, require_containers, running
 

@@ -5,9 +5,9 @@ import struct
 from ctypes.util import find_library
 
 import pytest
-from support import CORPUS
 
 from foreign import Loaded, own_and_total, pprof, refusal, run
+from support import CORPUS
 
 MAP = "7f0000001000-7f0000003000 r-xp 00001000 00:00 1 /nowhere/app\n"
 BASE = 0x7F0000000000

@@ -5,9 +5,9 @@ import re
 import subprocess
 
 import pytest
-from support import needs
 
 from counting import FENTRY, PG, call_graph, counts, instrumented
+from support import needs
 
 ARCS = {
     ("main", "recursion"): 1,

@@ -7,10 +7,10 @@ import signal
 import subprocess
 
 import pytest
-from support import ROOT
 
 import nvml
 from series import Series
+from support import ROOT
 
 # What programs/nvml_stand_in.c gives for GPU 0, and the header that each field has.
 FIELDS = {

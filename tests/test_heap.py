@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from support import contains, is_whole, needs, wait_until, weight, whole_share
 
+from support import contains, is_whole, needs, wait_until, weight, whole_share
 from targets import keeping, require_containers
 
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from support import BUILD, ROOT
 
 # Those of the `make test` that started this must not reach the clone's.

@@ -7,9 +7,9 @@ import signal
 import subprocess
 
 import pytest
-from support import SONDE
 
 from machine_tree import Reporter, Tree
+from support import SONDE
 
 COUNTERS = [
     "reads",

@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+
 from support import (
     SONDE,
     as_root_and_as_user,

@@ -6,6 +6,7 @@ import subprocess
 import zlib
 
 import pytest
+
 from support import CORPUS, needs
 
 DTRACE = """\

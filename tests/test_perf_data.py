@@ -8,6 +8,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+
 from support import PROGRAMS, contains, share
 
 FLAGS = "-O2", "-g", "-D_GNU_SOURCE", "-fno-omit-frame-pointer"

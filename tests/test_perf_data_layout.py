@@ -6,9 +6,9 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import SONDE
 
 import perf_data_writer as w
+from support import SONDE
 
 EVENT = w.Event()
 CHAINED = w.Event(extra=w.CALLCHAIN)

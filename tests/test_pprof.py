@@ -3,9 +3,9 @@
 import gzip
 
 import pytest
-from support import PROGRAMS
 
 from foreign import Loaded, own_and_total, pprof_functions, refusal, run
+from support import PROGRAMS
 
 
 def varint(number):

@@ -6,7 +6,6 @@ import subprocess
 import time
 
 import pytest
-from support import UNPRIVILEGED, assert_split, needs, wait_until, weight, whole_share
 
 from restricted import (
     SECOND,
@@ -18,6 +17,7 @@ from restricted import (
     status,
     with_and_without_privilege,
 )
+from support import UNPRIVILEGED, assert_split, needs, wait_until, weight, whole_share
 
 YAMA = "/proc/sys/kernel/yama/ptrace_scope"
 needs_attaching = pytest.mark.skipif(

@@ -11,9 +11,9 @@ import subprocess
 import termios
 
 import pytest
-from support import BUILD
 
 from constructed import Constructed
+from support import BUILD
 
 MS = 1_000_000
 

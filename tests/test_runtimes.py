@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import CONDA, PROGRAMS, needs_perf_events, share, weight, whole_share
 
+from support import CONDA, PROGRAMS, needs_perf_events, share, weight, whole_share
 from symbolizing import tool
 from targets import keeping, recorded
 

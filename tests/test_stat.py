@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
 from support import SONDE
 
 GETPPID = "syscalls:sys_enter_getppid"

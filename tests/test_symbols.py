@@ -8,8 +8,8 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS
 
+from support import PROGRAMS
 from symbolizing import (
     SYMBOLIZE,
     addresses_in,

@@ -8,16 +8,6 @@ import time
 from pathlib import Path
 
 import pytest
-from support import (
-    PROGRAMS,
-    SONDE,
-    assert_split,
-    contains,
-    needs,
-    wait_until,
-    weight,
-    whole_share,
-)
 
 from restricted import (
     SECOND,
@@ -28,6 +18,16 @@ from restricted import (
     seconds,
     status,
     with_and_without_privilege,
+)
+from support import (
+    PROGRAMS,
+    SONDE,
+    assert_split,
+    contains,
+    needs,
+    wait_until,
+    weight,
+    whole_share,
 )
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support import ROOT
 
 sys.path.append(str(ROOT / "bench"))

@@ -7,6 +7,8 @@ import subprocess
 from itertools import pairwise
 
 import pytest
+
+import nvml
 from support import (
     SONDE,
     UNPRIVILEGED,
@@ -15,8 +17,6 @@ from support import (
     needs_whole_cpus,
     wait_until,
 )
-
-import nvml
 from watching import MIB, NOBODY, namespace
 
 pytestmark = needs("ps")

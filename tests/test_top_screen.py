@@ -5,8 +5,8 @@ import signal
 import subprocess
 
 import pytest
-from support import SONDE, needs, needs_perf_events, needs_whole_cpus, wait_until, weight
 
+from support import SONDE, needs, needs_perf_events, needs_whole_cpus, wait_until, weight
 from terminal import Terminal
 from watching import namespace
 

@@ -9,8 +9,8 @@ import subprocess
 import time
 
 import pytest
-from support import SONDE, UNPRIVILEGED, needs
 
+from support import SONDE, UNPRIVILEGED, needs
 from tracing import begin, needs_bpf, needs_kernel_types, table, trace
 
 pytestmark = needs_bpf

@@ -5,8 +5,8 @@ import shlex
 import shutil
 
 import pytest
-from support import ROOT
 
+from support import ROOT
 from tracing import needs_bpf, needs_kernel_types
 
 pytestmark = [needs_bpf, needs_kernel_types]

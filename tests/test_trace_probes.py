@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import SONDE, needs, wait_until
 
+from support import SONDE, needs, wait_until
 from tracing import needs_bpf, needs_kernel_types, stacks, table, trace, traced_program
 
 pytestmark = [needs_bpf, needs_kernel_types]

@@ -4,8 +4,8 @@ import os
 import signal
 
 import pytest
-from support import SONDE
 
+from support import SONDE
 from terminal import Terminal
 
 # Of 100. `walk` calls itself.

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from support import BUILD, ROOT
 
 UNITS = sorted(path.stem for path in (ROOT / "tests" / "unit").glob("test_*.c"))

@@ -14,9 +14,9 @@ import zlib
 from base64 import b64decode, b64encode
 
 import pytest
-from support import Sonde
 
 from browser import browser, chromium  # noqa: F401
+from support import Sonde
 from viewing import GUTTER, Page, save, wait_until, write_sample
 
 Keys = pytest.importorskip("selenium.webdriver").Keys

@@ -1,9 +1,9 @@
 """Source text and machine code in the page, of a real recording."""
 
 import pytest
-from support import Sonde
 
 from browser import browser, chromium  # noqa: F401
+from support import Sonde
 from viewing import Page, reported, save, serving, wait_until
 
 # ruff: noqa: F811

@@ -4,9 +4,9 @@ import subprocess
 import urllib.request
 
 import pytest
-from support import Sonde
 
 from browser import browser, chromium  # noqa: F401
+from support import Sonde
 from viewing import Page, save, serving, wait_until
 from zoning import zones, zones_program
 

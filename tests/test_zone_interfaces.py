@@ -6,8 +6,8 @@ import shutil
 import subprocess
 
 import pytest
-from support import BUILD, CONDA, PROGRAMS, ROOT
 
+from support import BUILD, CONDA, PROGRAMS, ROOT
 from targets import require_containers
 from zoning import Recorded, counts, flags_of, zones
 

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, SONDE, UNPRIVILEGED, needs_whole_cpus, wait_until, weight
 
+from support import BUILD, ROOT, SONDE, UNPRIVILEGED, needs_whole_cpus, wait_until, weight
 from targets import CONTAINER, require_containers
 from zoning import SPAN, Recorded, counts, flags_of, zones, zones_program
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+
 from support import SONDE
 
 PRIVATE = ["unshare", "--pid", "--fork", "--mount-proc"]

@@ -111,7 +111,7 @@ def sampled(bench: Bench, name: str, command: Words, truth: dict[str, int]) -> N
             "deviation": 100 * abs(totals()["alloc-bytes"] / truth["alloc-bytes"] - 1),
         }
 
-    race = bench.race(runs=3, warm_up=False, sonde=with_sonde, jemalloc=with_jemalloc)
+    race = bench.race(runs=11, warm_up=False, sonde=with_sonde, jemalloc=with_jemalloc)
     bench.compare(f"{name}, sampled at 512 KiB: CPU added", race, SLOWDOWN, at_most(2))
     bench.compare(f"{name}, sampled at 512 KiB: bytes off by", race, DEVIATION, at_most(5))
 

@@ -1,4 +1,4 @@
-"""Zones against Tracy's client, from one source file; and ten million of them on disk and in the page.
+"""Zones against Tracy's client, from one source file; ten million on disk and in the page.
 
 Tracy has no viewer attached, so it only queues its zones, while sonde also stores them and samples.
 """

@@ -29,7 +29,7 @@ class Race:
 def median_and_spread(values: list[float], unit: Unit) -> str:
     """The spread is half of the range, as a share of the median."""
     middle = median(values)
-    if not middle or not math.isfinite(middle) or min(values) == max(values):
+    if not middle or not math.isfinite(max(values)) or min(values) == max(values):
         return unit(middle)
     return f"{unit(middle)} ±{(max(values) - min(values)) / 2 / abs(middle):.0%}"
 
