@@ -36,6 +36,7 @@ struct block {
     uint64_t address;
     struct routine_record *routine;
     uint8_t *code;
+    uint8_t *door; // the code of its first version, which jumps to the latest; links go there
     struct block *next_of_region;
     const struct weights_record *weights; // NULL if no tool gave it any
     struct code_position position;

@@ -53,6 +53,10 @@ void emit_constant(struct translation *translation, enum gpr gpr, uint64_t value
 uint8_t *emit_jump(struct translation *translation, enum condition condition, const void *target);
 // Safe while other threads run it.
 void jump_aim(uint8_t *jump, const void *target);
+// Forward, by at most 127 bytes. With these, code can test RCX and leave the flags alone.
+enum short_jump { SHORT_IF_RCX_ZERO = 0xe3, SHORT_ALWAYS = 0xeb };
+uint8_t *emit_short_jump(struct translation *translation, enum short_jump kind);
+void short_jump_land(struct translation *translation, uint8_t *jump);
 // Goes over to the cold stream, which is for rare cases and out of the way, or back. Code there
 // must not fault, and must neither borrow nor give back unless it never returns to the hot one.
 void emit_switch_stream(struct translation *translation);
@@ -64,6 +68,10 @@ enum gpr borrow_any(struct translation *translation);
 // If they are live this also borrows and overwrites RAX, as giving them back does.
 void borrow_flags(struct translation *translation);
 void give_back(struct translation *translation);
+// Gives those of the registers that are borrowed the program's values again. They stay borrowed.
+void emit_reload(struct translation *translation, register_set registers);
+// The engine's: notes the current instruction and what is borrowed, for signals.
+void emit_mark(struct translation *translation, bool is_boundary);
 
 // Puts the address of a memory operand of the current instruction into a borrowed register, with
 // FS's base if it has that. It leaves the flags alone. A borrowed register that the address is made

@@ -1,7 +1,6 @@
 // Offsets in `struct thread`, for assembly. thread.c checks them.
 #pragma once
 
-#define THREAD_SPILLS 0
 #define THREAD_REGISTERS 128
 #define THREAD_FLAGS 256
 #define THREAD_SELF 272
@@ -11,3 +10,6 @@
 #define THREAD_STACK_TOP 304
 #define THREAD_IS_IN_ENGINE 320
 #define THREAD_HAS_SIGNAL 321
+
+// From interruptible_call(): a signal came first. It is the kernel's own ERESTARTSYS.
+#define CALL_NOT_MADE (-512)

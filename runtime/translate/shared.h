@@ -18,3 +18,18 @@ void *record_create(struct slab *slab, enum record_kind kind, size_t size);
 #define fail(...) fail_with_parts((const char *const[]){__VA_ARGS__, NULL})
 void remark_parts(bool is_failure, const char *const *parts);
 _Noreturn void fail_with_parts(const char *const *parts);
+
+// False if there is no such segment, or if its recording is over.
+bool board_attach(int segment);
+
+// For records that belong to no thread; use it under the engine's lock.
+extern struct slab common_slab;
+
+// For remarks. Each returns its buffer.
+#define NUMBER_SIZE 24
+const char *spell_number(char *buffer, uint64_t number, unsigned base);
+#define HEX(number) spell_number((char[NUMBER_SIZE]){0}, number, 16)
+#define DECIMAL(number) spell_number((char[NUMBER_SIZE]){0}, number, 10)
+// Cuts what does not fit.
+#define JOIN(buffer, ...) join_parts(buffer, sizeof(buffer), (const char *const[]){__VA_ARGS__, NULL})
+char *join_parts(char *buffer, size_t capacity, const char *const *parts);

@@ -28,8 +28,9 @@ struct thread {
     uint64_t registers[16]; // the program's, while the engine runs
     uint64_t flags, spilled_flags;
     struct thread *self;
-    const void *exit, *resume; // why translated code left, and where it goes on
-    uint64_t value;            // for an emitted call
+    uint64_t exit;      // why translated code left: see exit_number()
+    const void *resume; // where it goes on
+    uint64_t value;            // for an emitted call, or the target of a computed jump
     uint8_t *stack_top;
     struct open_call *top_call;
     volatile bool is_in_engine;
@@ -46,6 +47,7 @@ struct thread {
     struct root_record *root, *other_root;
     struct open_call *calls;
     bool is_toggled; // by the program's request
+    uint32_t epoch;  // of the state of collection that it has seen
 
     _Alignas(8) uint8_t signal_info[128];
     uint64_t signal_mask;   // the program's, while `has_signal`
@@ -53,7 +55,11 @@ struct thread {
     bool has_waiting_mask;
     struct signal_stack signal_stack; // the program's
     struct signal_action *actions;
+    struct signal_action *own_actions; // for a child that shares memory, but not handlers
     void *exec_memory;
+    size_t exec_memory_size;
+    struct process_record *process;
+    uint64_t clone_flags; // that made it
     struct thread *next;
     volatile int is_taken;
 };
@@ -66,3 +72,14 @@ static inline struct thread *this_thread(void)
     __asm__("mov %%gs:%c1, %0" : "=r"(thread) : "i"(THREAD_SELF));
     return thread;
 }
+
+// One that an ended thread has left, or a new one.
+struct thread *thread_take(void);
+// Makes it the running thread's, with all signals blocked.
+void thread_bind(struct thread *thread);
+// Where the engine's handler runs.
+struct signal_stack thread_own_signal_stack(const struct thread *thread);
+// In a forked child, which has no other thread.
+void thread_free_others(const struct thread *survivor);
+// Whether the address lies just past its room for open calls.
+bool thread_is_guard(const struct thread *thread, uint64_t address);

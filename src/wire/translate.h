@@ -8,7 +8,8 @@
 #include "wire/segment.h"
 
 // The last entry of the translator's environment: "SONDE_TRANSLATE=SEGMENT:PROGRAM", with the
-// segment's ID in ten digits, so that the program's stack is the same in every run.
+// segment's ID in ten digits, so that the program's stack is the same in every run. A semicolon
+// for the colon says that the arguments have already been made those of a script's interpreter.
 #define TRANSLATE_VARIABLE "SONDE_TRANSLATE"
 #define SEGMENT_DIGITS 10
 
@@ -68,6 +69,7 @@ struct text_record {
 // One program in one process.
 struct process_record {
     struct record record;
+    const struct process_record *parent; // if it was forked, and so has its translations
     int32_t pid;
     uint32_t epoch; // grows when the program asks for its counts to be zeroed
     char name[16];
@@ -89,7 +91,7 @@ struct routine_record {
     struct record record;
     uint64_t entry; // 0 for code whose caller is not known
     struct code_position position;
-    uint32_t slot_count;
+    uint32_t *slot_count; // in private memory, since forked processes go their own ways
     bool is_stub; // it only jumps on, as those of the PLT do
 };
 
@@ -123,6 +125,7 @@ struct path_record {
 // What one count in a slot of a routine stands for. Slots that have none are no counts.
 struct weights_record {
     struct record record;
+    const struct process_record *process; // it also holds for those forked from it later
     const struct routine_record *routine;
     struct code_position start;
     uint32_t slot, term_count;
@@ -151,7 +154,8 @@ struct translation_board {
 
     _Alignas(64) _Atomic uint64_t slab_count, path_count;
     _Atomic uint32_t remark_count, mapping_count;
-    atomic_bool has_threads, has_random_layout;
+    atomic_bool has_threads;
+    char uncounted[REMARK_SIZE]; // the latest program that could not be translated, and why
     struct remark {
         bool is_failure; // the process could not go on
         char text[REMARK_SIZE];

@@ -1,0 +1,7 @@
+#include "translate/tool.h"
+
+extern const struct tool count_tool;
+
+const struct tool *const tools[TOOL_ID_COUNT] = {
+    [TOOL_COUNT] = &count_tool,
+};
