@@ -88,9 +88,8 @@ void child_start(struct thread *child, uint64_t stack)
     engine_unlock();
     if (flags & CLONE_CLEAR_SIGHAND)
         signal_actions_reset(child);
-    if (flags & CLONE_VM)
-        FOR_EACH_TOOL_WITH(tool, start_thread)
-            (*tool)->start_thread(child);
+    FOR_EACH_TOOL_WITH(tool, start_thread)
+        (*tool)->start_thread(child);
     if (stack) {
         child->registers[RSP] = stack;
         child->calls->slot = UINT64_MAX;

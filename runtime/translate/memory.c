@@ -7,7 +7,7 @@
 
 static _Atomic uint64_t arena_used, pages_used;
 
-static void *map_at(uint64_t address, size_t size)
+static void *map_pages(uint64_t address, size_t size)
 {
     if (address + size > ENGINE_END ||
         system_call(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
@@ -22,7 +22,7 @@ void *memory_take(size_t size)
 {
     uint64_t offset = atomic_fetch_add(&arena_used, ROUND_UP(size, 8));
     if (!offset)
-        map_at(ARENA_ADDRESS, ARENA_SIZE);
+        map_pages(ARENA_ADDRESS, ARENA_SIZE);
     if (offset + size > ARENA_SIZE)
         fail("the translator ran out of memory");
     return (void *)(ARENA_ADDRESS + offset);
@@ -32,7 +32,7 @@ void *memory_take(size_t size)
 void *pages_take(size_t size)
 {
     size = ROUND_UP(size, PAGE);
-    return map_at(PAGES_ADDRESS + atomic_fetch_add(&pages_used, size + PAGE), size);
+    return map_pages(PAGES_ADDRESS + atomic_fetch_add(&pages_used, size + PAGE), size);
 }
 
 void *pages_take_filled(size_t size)

@@ -14,7 +14,7 @@ struct tool {
     // Once in each program, with the tool's part of the board's `tool_settings`.
     void (*start)(const void *settings);
     // On the new thread, before it runs. Its part of `tool_state` is zeroed, or as an ended thread
-    // left it, so that memory can be used again. A forked child keeps a copy of its parent's.
+    // left it, so that memory can be used again. Also in a forked child, with its parent's.
     void (*start_thread)(struct thread *thread);
     // Before any code of the block is emitted: the place for block_weigh().
     void (*study)(struct translation *translation);

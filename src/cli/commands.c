@@ -5,6 +5,7 @@
     X(run) \
     X(record) \
     X(calls) \
+    X(count) \
     X(stat) \
     X(list) \
     X(heap) \

@@ -122,19 +122,25 @@ static void hold_for_life(pthread_mutex_t *mutex)
     pthread_mutex_lock(mutex);
 }
 
-struct error *preload_init(struct preload *preload, struct preload_options options)
+struct error *preload_share(struct preload *preload, size_t size, int *id)
 {
-    AUTO_FREE char *library = NULL;
-    TRY(preload_find(options.library, &library));
     struct stat namespace;
     if (stat("/proc/self/ns/pid", &namespace) != 0)
         return error_from_errno("cannot follow processes without /proc");
-    int id;
-    TRY(create_segment(preload, options.size, &id));
+    TRY(create_segment(preload, size, id));
     preload->segment->key = hash_mix(clock_now());
     preload->segment->pid_namespace = namespace.st_ino;
     preload->segment->programs_started = 1;
     hold_for_life(&preload->segment->recorder);
+    return NULL;
+}
+
+struct error *preload_init(struct preload *preload, struct preload_options options)
+{
+    AUTO_FREE char *library = NULL;
+    TRY(preload_find(options.library, &library));
+    int id;
+    TRY(preload_share(preload, options.size, &id));
     make_environment(preload, library, id, options);
     return NULL;
 }

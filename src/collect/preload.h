@@ -28,4 +28,6 @@ struct preload {
 
 // Fills a zeroed one. The thread that calls it must be the one that calls deinit.
 MUST_USE struct error *preload_init(struct preload *preload, struct preload_options options);
+// Only the memory, for code that gets into the program in another way.
+MUST_USE struct error *preload_share(struct preload *preload, size_t size, int *id);
 void preload_deinit(struct preload *preload);

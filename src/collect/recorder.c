@@ -47,6 +47,15 @@ static struct error *attach(struct recorder *recorder)
     return recorder->sampler->methods->attach(recorder->sampler);
 }
 
+static char *const *target_environment(const struct recorder *recorder)
+{
+    const struct sampler *sampler = recorder->sampler;
+    if (sampler->is_alone)
+        return sampler->environment;
+    return zone_collector_environment(recorder->zones, sampler->environment,
+                                      starts_paused(recorder));
+}
+
 static struct error *start(struct recorder *recorder)
 {
     struct target *target = recorder->watch->target;
@@ -59,9 +68,7 @@ static struct error *start(struct recorder *recorder)
     TRY(methods->create(&recorder->sampling, &recorder->sampler));
     recorder->zones = zone_collector_create(&recorder->sampling, recorder->profile);
     if (target)
-        TRY(target_hold(target,
-                        zone_collector_environment(recorder->zones, recorder->sampler->environment,
-                                                   starts_paused(recorder))));
+        TRY(target_hold(target, target_environment(recorder)));
     // Where that is allowed: among a thousand busy threads, sonde must still keep up. The target
     // is forked by now, and the threads that inherit this are not started yet.
     setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);

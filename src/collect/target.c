@@ -110,7 +110,7 @@ static _Noreturn void become_target(const struct target *target, char *const *en
         sigaction(SIGCHLD, &inherited.on_child_end, NULL);
         sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
     }
-    execve(target->path, target->command, environment ? environment : environ);
+    execve(target->launcher ?: target->path, target->command, environment ? environment : environ);
     int failure = errno;
     send(channel, &failure, sizeof failure, MSG_NOSIGNAL);
     _exit(EXIT_CANNOT_RUN);

@@ -36,6 +36,7 @@ struct sampler {
     const struct sampler_methods *methods;
     int fd; // readable when there is something to drain, or -1; a drain may change it
     char *const *environment; // for the target, or NULL to leave it as it is
+    bool is_alone;            // nothing may be added to that
 };
 
 // All but create and destroy are called under the profile's lock.
