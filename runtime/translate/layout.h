@@ -1,4 +1,4 @@
-// Offsets in `struct thread`, for assembly. thread.c checks them.
+// Numbers that C shares with assembly. thread.c checks the offsets in `struct thread`.
 #pragma once
 
 #define THREAD_REGISTERS 128
@@ -13,3 +13,7 @@
 
 // From interruptible_call(): a signal came first. It is the kernel's own ERESTARTSYS.
 #define CALL_NOT_MADE (-512)
+
+#define TRAP_FLAG 0x100
+#define DIRECTION_FLAG 0x400
+#define ALIGNMENT_FLAG 0x40000

@@ -11,7 +11,6 @@
 #define STATE_DESCRIPTION_AT 464
 #define STACK_DISARMS ((int)(1U << 31))
 #define SMALLEST_STACK 2048
-#define DIRECTION_FLAG 0x400UL
 #define PROGRAM_FLAGS 0x240cd5UL // arithmetic, direction, alignment, identification
 #define FIXED_FLAGS 0x202UL
 

@@ -11,7 +11,6 @@
 #define FAULT_SIGNALS                                                                              \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
      SIGNAL_BIT(SIGTRAP))
-#define TRAP_FLAG 0x100UL
 
 // The kernel's.
 struct signal_action {

@@ -23,6 +23,16 @@
     mov %gs:offset, %\register
 .endm
 
+// With the flags on top of the stack. C expects neither a reversed direction nor alignment checks.
+#define ODD_FLAGS (DIRECTION_FLAG | ALIGNMENT_FLAG)
+.macro clear_odd_flags
+    testl $ODD_FLAGS, (%rsp)
+    jz 9f
+    pushq $0
+    popfq
+9:
+.endm
+
 .macro load_arguments
     mov %rdi, %rax
     mov (%rsi), %rdi
@@ -45,10 +55,10 @@ LABEL(engine_enter)
     each_register save
     mov %gs:THREAD_STACK_TOP, %rsp
     pushfq
+    clear_odd_flags
     popq %gs:THREAD_FLAGS
 LABEL(engine_resume)
     mov %gs:THREAD_STACK_TOP, %rsp
-    cld
     mov %gs:THREAD_SELF, %rdi
     call dispatch
     movb $0, %gs:THREAD_IS_IN_ENGINE
@@ -62,18 +72,16 @@ LABEL(engine_resume)
 LABEL(after_leaving_trap)
     ud2
 
-// The caller has switched stacks. Only a set direction flag needs the slow popfq.
+// The caller has switched stacks. Only odd flags need the slow popfq.
 LABEL(engine_call)
     movb $1, %gs:THREAD_IS_IN_ENGINE
     .irp register, rcx, rdx, rdi, r8, r9, r10, r11
     push %\register
     .endr
     pushfq
+    clear_odd_flags
     sub $8, %rsp
-    testl $0x400, 8(%rsp)
-    jz 1f
-    cld
-1:  mov %gs:THREAD_SELF, %rdi
+    mov %gs:THREAD_SELF, %rdi
     mov %gs:THREAD_VALUE, %rdx
     call *%rax
     add $8, %rsp
@@ -83,9 +91,11 @@ LABEL(engine_call)
     int3
 LABEL(after_call_trap)
 2:  pop %rax
-    test $0x400, %eax
+    test $ODD_FLAGS, %eax
     jz 3f
-    std
+    and $~TRAP_FLAG, %eax
+    push %rax
+    popfq
 3:  xchg %al, %ah
     and $8, %al
     add $0x78, %al

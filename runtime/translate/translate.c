@@ -23,7 +23,9 @@ static void emit_self_check(struct translation *translation)
 {
     const struct instruction *first = translation->instructions;
     size_t size = address_after(first + translation->count - 1) - first->address;
-    size_t width = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
+    // Java's virtual machine turns alignment checks on for a moment, to tell a 386 from a 486.
+    size_t most = this_thread()->flags & ALIGNMENT_FLAG ? 1 : size;
+    size_t width = most >= 8 ? 8 : most >= 4 ? 4 : most >= 2 ? 2 : 1;
     uint32_t load = width == 8 ? OP_LOAD : width == 4 ? 0x8b : width == 2 ? 0x0fb7 : 0x0fb6;
     translation->current = &(struct instruction){first->address}; // nothing is dead if it fails
     borrow(translation, RAX);
