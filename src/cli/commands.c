@@ -6,6 +6,7 @@
     X(record) \
     X(calls) \
     X(count) \
+    X(roofline) \
     X(stat) \
     X(list) \
     X(heap) \

@@ -4,7 +4,21 @@
 struct settings {
     struct recording_settings recording;
     struct translation_settings translation;
+    bool simulates;
+    const char *caches[LEVEL_COUNT];
 };
+
+static struct error *choose_caches(struct settings *settings, struct cache_geometry *geometry)
+{
+    if (settings->simulates) {
+        settings->translation.caches = geometry;
+        return cache_geometry_choose(geometry, settings->caches);
+    }
+    for (size_t i = 0; i < LEVEL_COUNT; i++)
+        if (settings->caches[i])
+            return error_create("the sizes of caches matter only with --cache");
+    return NULL;
+}
 
 static struct error *run(struct invocation *invocation)
 {
@@ -13,6 +27,8 @@ static struct error *run(struct invocation *invocation)
         invocation->exit_status = EXIT_COLLECTOR_FAILED;
         return error_create("give the program to run, as in `sonde count -- ./program`");
     }
+    struct cache_geometry geometry;
+    TRY(choose_caches(settings, &geometry));
     settings->recording.recorder.methods = &translation_methods;
     settings->recording.recorder.settings = &settings->translation;
     CLEANUP(recording_outcome_deinit) struct recording_outcome outcome = {0};
@@ -39,6 +55,18 @@ static const struct command_option options[] = {
     {0},
 };
 
+#define LEVEL(level) "SIZE,WAYS[,LINE]", OPTION_TEXT, offsetof(struct settings, caches[level])
+
+static const struct command_option cache_options[] = {
+    {"cache", 0, NULL, OPTION_FLAG, offsetof(struct settings, simulates),
+     "also simulate caches and a branch predictor, and count reads, writes and FLOPs"},
+    {"I1", 0, LEVEL(LEVEL_L1I), "the instruction cache, as in 32K,8 (default: this machine's)"},
+    {"D1", 0, LEVEL(LEVEL_L1D), "the first-level data cache"},
+    {"L2", 0, LEVEL(LEVEL_L2), "the second level, or `none`"},
+    {"LL", 0, LEVEL(LEVEL_LL), "the last level"},
+    {0},
+};
+
 const struct command count_command = {
     .name = "count",
     .summary = "count every instruction and call of an unmodified program",
@@ -52,12 +80,14 @@ const struct command count_command = {
     .settings_size = sizeof(struct settings),
     .defaults = &(const struct settings){.translation.path_limit = DEFAULT_TRANSLATED_PATHS},
     .groups = (const struct option_group[]){{"Counting", options},
+                                            {"Caches and branches", cache_options},
                                             {"Recording", recording_file_options},
                                             {0}},
     .examples =
         (const struct example[]){
             {"sonde count -- ./program", "Counts its instructions, for `sonde report`."},
             {"sonde count -f parse -- ./program", "Counts only parse() and what it calls."},
+            {"sonde count --cache -- ./program", "Also finds its misses in this machine's caches."},
             {0},
         },
     .run = run,

@@ -1,14 +1,15 @@
 // The trace that translated code writes for `count --cache`, and that sonde simulates.
 //
 // A thread fills chunks with two lists: the blocks that it entered, and its accesses to memory.
-// Instruction fetches are accesses too, one for each cache line that a block covers, and the first
-// of them marks the block's start. A word of no kind always follows the last access, so the trace
-// of a thread that was killed can be read to its end.
+// The Nth access that is marked as a start is the first of the Nth block that is marked as having
+// any. A zero always follows the last of each list, so the trace of a thread that was killed can be
+// read to its end.
+//
+// Instruction fetches are accesses too, but most are left out: fetching the line that its set saw
+// last changes nothing. The others come with a block of their own, which ends in no branch.
 #pragma once
 
-#include <stdatomic.h>
-
-#include "base/compiler.h"
+#include "wire/segment.h"
 
 // An access is a word: a 48-bit address, and a tag above it.
 #define ACCESS_TAG_SHIFT 48
@@ -77,7 +78,9 @@ enum block_ending {
 
 // The low bits of addresses are enough to tell where a branch went.
 #define OUTLINE_ADDRESS_BITS 19
-#define OUTLINE_LENGTH_BITS 11
+#define OUTLINE_LENGTH_BITS 10
+#define OUTLINE_LENGTH_SHIFT 3
+#define OUTLINE_HAS_ACCESSES 4
 
 struct traced_block {
     uint64_t path;  // its `struct path_record`
@@ -87,16 +90,19 @@ struct traced_block {
 
 static inline uint32_t block_outline(uint64_t address, unsigned length, enum block_ending ending)
 {
-    return (uint32_t)address << (32 - OUTLINE_ADDRESS_BITS) | length << 2 | ending;
+    return (uint32_t)address << (32 - OUTLINE_ADDRESS_BITS) | length << OUTLINE_LENGTH_SHIFT |
+           ending;
 }
 
-// Translated code tests one byte of its cursor, so chunks start at multiples of 64 KiB.
-#define CHUNK_WORDS 8192
-#define CHUNK_FULL_WORDS 7168 // the rest has room for any block
+// Translated code tests one byte of its cursors, so lists start at multiples of 64 KiB.
+#define LIST_SIZE (64 * KIB)
+#define LIST_FULL_SIZE (56 * KIB) // the rest has room for any block
+#define CHUNK_WORDS (LIST_SIZE / sizeof(uint64_t))
+#define CHUNK_BLOCKS (LIST_SIZE / sizeof(struct traced_block))
 
 struct trace_chunk {
-    _Alignas(64 * KIB) uint64_t accesses[CHUNK_WORDS];
-    struct traced_block blocks[CHUNK_WORDS];
+    uint64_t accesses[CHUNK_WORDS];
+    struct traced_block blocks[CHUNK_BLOCKS];
 };
 
 #define RING_CHUNKS 32
@@ -120,15 +126,23 @@ struct trace_ring {
 };
 
 struct trace_area {
-    _Atomic uint32_t ring_count; // none past these has been used
-    _Atomic uint32_t is_idle;    // a futex: the simulator has nothing to do
-    _Atomic uint64_t program_count;
-    struct trace_ring rings[MAX_RINGS];
+    union {
+        struct {
+            struct shared_segment segment;
+            _Alignas(64) _Atomic uint32_t ring_count; // none past these has been used
+            _Atomic uint32_t is_idle;                 // a futex: the simulator has nothing to do
+            _Atomic uint64_t program_count;
+            struct trace_ring rings[MAX_RINGS];
+        };
+        uint8_t whole_lists[16 * LIST_SIZE];
+    };
     struct trace_chunk chunks[MAX_RINGS][RING_CHUNKS];
 };
+
+_Static_assert(offsetof(struct trace_area, chunks) % LIST_SIZE == 0, "lists must be aligned");
 
 // The tool's part of the board.
 struct trace_settings {
     int32_t segment; // of the `struct trace_area`
-    uint32_t line_size;
+    uint32_t line_size, instruction_sets;
 };

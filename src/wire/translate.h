@@ -26,7 +26,18 @@
 #define COUNTED_METRICS(X)                                                                         \
     X(INSTRUCTIONS, "instructions")                                                                \
     X(READS, "reads")                                                                              \
-    X(WRITES, "writes")
+    X(WRITES, "writes")                                                                            \
+    X(L1I_MISSES, "l1i-misses")                                                                    \
+    X(L1D_MISSES, "l1d-misses")                                                                    \
+    X(L2_MISSES, "l2-misses")                                                                      \
+    X(LL_MISSES, "ll-misses")                                                                      \
+    X(BRANCH_MISSES, "branch-misses")                                                              \
+    X(FETCHED_BYTES, "fetched-bytes")                                                              \
+    X(UNUSED_BYTES, "unused-bytes")                                                                \
+    X(ACCESSED_BYTES, "accessed-bytes")                                                            \
+    X(BRANCHES, "branches")                                                                        \
+    X(FLOPS, "flops")                                                                              \
+    X(SINGLE_FLOPS, "single-flops")
 
 #define COUNTED_ENUMERATOR_(name, text) COUNTED_##name,
 enum counted_metric {
@@ -36,6 +47,7 @@ enum counted_metric {
 // The rows of `tools` in runtime/translate/tools/tools.c, in the order in which they see a block.
 enum tool_id {
     TOOL_COUNT,
+    TOOL_CACHE,
     TOOL_ID_COUNT,
 };
 
@@ -54,6 +66,7 @@ enum record_kind {
     RECORD_SLOTS,
     RECORD_WEIGHTS,
     RECORD_TALLY,
+    RECORD_OUTLINE,
 };
 
 struct record {
@@ -92,14 +105,17 @@ struct routine_record {
     uint64_t entry; // 0 for code whose caller is not known
     struct code_position position;
     uint32_t *slot_count; // in private memory, since forked processes go their own ways
-    bool is_stub; // it only jumps on, as those of the PLT do
+    bool is_stub;         // it only jumps on, as those of the PLT do
 };
 
 // A path has a slot for each of its routine's. The first lie in the path itself, and the others in
 // groups of these sizes, which are made when they are first needed.
 #define INLINE_SLOTS 8
 #define SLOT_GROUPS 13
-#define SLOT_GROUP_SIZES {16, 16, 32, 32, 64, 128, 256, 512, 1024, 4096, 16384, 131072, 1048576}
+#define SLOT_GROUP_SIZES                                                                           \
+    {                                                                                              \
+        16, 16, 32, 32, 64, 128, 256, 512, 1024, 4096, 16384, 131072, 1048576                      \
+    }
 
 enum path_entry {
     ENTERED_AT_START, // of a thread
@@ -142,6 +158,13 @@ struct tally_record {
     const struct path_record *path;
     struct code_position position;
     int64_t values[COUNTED_METRIC_COUNT];
+};
+
+// Where the instructions of a block lie, for a trace that names them by their place in it.
+struct outline_record {
+    struct record record;
+    uint64_t count;
+    struct code_position positions[];
 };
 
 struct translation_board {

@@ -19,7 +19,7 @@ struct model_cache {
 struct model {
     struct model_cache levels[LEVEL_COUNT];
     unsigned line_size;
-    uint64_t charges[PLACES][CHARGE_COUNT];
+    uint64_t charges[PLACES][COUNTED_METRIC_COUNT];
 };
 
 static void model_evict(struct model *model, const struct model_line *line)
@@ -27,7 +27,7 @@ static void model_evict(struct model *model, const struct model_line *line)
     unsigned grain = MAX(model->line_size / 64, 1);
     for (unsigned start = 0; line->number && start < model->line_size; start += grain)
         if (!memchr(line->used + start, true, grain))
-            model->charges[line->fetcher][CHARGE_UNUSED_BYTES] += grain;
+            model->charges[line->fetcher][COUNTED_UNUSED_BYTES] += grain;
 }
 
 static struct model_line *model_touch(struct model *model, enum cache_level level, uint64_t number,
@@ -60,7 +60,7 @@ static void model_access(struct model *model, enum cache_level first, uint64_t a
             continue;
         missed[first] = true;
         line->fetcher = place;
-        model->charges[place][CHARGE_FETCHED_BYTES] += first == LEVEL_L1D ? model->line_size : 0;
+        model->charges[place][COUNTED_FETCHED_BYTES] += first == LEVEL_L1D ? model->line_size : 0;
         for (enum cache_level level = LEVEL_L2; misses && level < LEVEL_COUNT; level++) {
             if (model->levels[level].sets) {
                 model_touch(model, level, number, &misses);
@@ -69,7 +69,7 @@ static void model_access(struct model *model, enum cache_level first, uint64_t a
         }
     }
     for (enum cache_level level = 0; level < LEVEL_COUNT; level++)
-        model->charges[place][CHARGE_L1I_MISSES + level] += missed[level];
+        model->charges[place][COUNTED_L1I_MISSES + level] += missed[level];
 }
 
 static struct cache_geometry random_geometry(uint64_t *seed, struct model *model)
@@ -92,8 +92,11 @@ static void fill_chunk(struct trace_chunk *chunk, struct model *model, uint64_t 
     size_t count = 1 + random_below(seed, 2000), blocks = 0;
     for (size_t i = 0; i < count; i++) {
         bool starts = !i || !random_below(seed, 4);
+        if (starts && random_below(seed, 2))
+            chunk->blocks[blocks++] = (struct traced_block){.path = 1};
         if (starts)
-            chunk->blocks[blocks++] = (struct traced_block){.path = random_below(seed, PLACES)};
+            chunk->blocks[blocks++] = (struct traced_block){1 + random_below(seed, PLACES),
+                                                            .outline = OUTLINE_HAS_ACCESSES};
         // Some are a whole table of hints apart.
         uint64_t address = 0x10000 + random_below(seed, 64 << random_below(seed, 11)) +
                            random_below(seed, 2) * CACHE_HINTS * model->line_size;
@@ -101,20 +104,14 @@ static void fill_chunk(struct trace_chunk *chunk, struct model *model, uint64_t 
         chunk->accesses[i] = address | access_tag(starts ? ACCESS_FETCH : ACCESS_DATA, size, 0) |
                              (uint64_t)starts << ACCESS_STARTS_BLOCK_SHIFT;
         model_access(model, starts ? LEVEL_L1I : LEVEL_L1D, address, size,
-                     chunk->blocks[blocks - 1].path);
+                     chunk->blocks[blocks - 1].path - 1);
     }
-    chunk->accesses[count] = ACCESS_END;
-}
-
-static struct trace_chunk *new_chunk(void)
-{
-    return memset(aligned_alloc(_Alignof(struct trace_chunk), sizeof(struct trace_chunk)), 0,
-                  sizeof(struct trace_chunk));
+    chunk->accesses[count] = chunk->blocks[blocks].path = 0;
 }
 
 static void every_charge_equals_the_models(void **state)
 {
-    AUTO_FREE struct trace_chunk *chunk = new_chunk();
+    AUTO_FREE struct trace_chunk *chunk = NEW(struct trace_chunk);
     for (uint64_t round = 1; round <= 60; round++) {
         uint64_t seed = round;
         struct model model;
@@ -134,7 +131,7 @@ static void every_charge_equals_the_models(void **state)
         for (size_t i = 0; i < data->sets * data->ways; i++)
             model_evict(&model, &data->lines[i]);
         for (unsigned place = 0; place < PLACES; place++)
-            assert_memory_equal(ledger_charges(&ledger, (struct ledger_key){place}),
+            assert_memory_equal(ledger_charges(&ledger, (struct ledger_key){place + 1}),
                                 model.charges[place], sizeof model.charges[place]);
         for (enum cache_level level = 0; level < LEVEL_COUNT; level++)
             free(model.levels[level].lines);
@@ -144,13 +141,15 @@ static void every_charge_equals_the_models(void **state)
 
 static void a_trace_of_anything_is_survived(void **state)
 {
-    AUTO_FREE struct trace_chunk *chunk = new_chunk();
+    AUTO_FREE struct trace_chunk *chunk = NEW(struct trace_chunk);
     struct cache_geometry geometry = {{{1024, 2}, {1024, 2}, {0}, {4096, 4}}, 64};
     struct ledger ledger = {0};
     struct cache last;
     struct core core;
     cache_init(&last, &geometry.levels[LEVEL_LL], 1, geometry.line_size);
     core_init(&core, &geometry, &last, &ledger);
+    for (size_t i = 0; i < CHUNK_BLOCKS; i++)
+        chunk->blocks[i] = (struct traced_block){1, .outline = OUTLINE_HAS_ACCESSES};
     uint64_t seed = 1;
     for (int round = 0; round < 20; round++) {
         // Every word has a kind, so nothing ends the trace early.
@@ -206,7 +205,7 @@ static void mispredictions_equal_the_models(void **state)
     }
     for (uint32_t block = 0; block < BLOCKS; block++) {
         struct ledger_key key = {.block = block, .instruction = ACCESS_LAST_INSTRUCTION};
-        assert_int_equal(ledger_charges(&ledger, key)[CHARGE_BRANCH_MISSES], expected[block]);
+        assert_int_equal(ledger_charges(&ledger, key)[COUNTED_BRANCH_MISSES], expected[block]);
     }
     assert_true(expected[1] && expected[2]);
     table_deinit(&ledger.rows);

@@ -8,7 +8,7 @@
 #define USUAL_LINE_SHIFT 6
 // The trace was written by another core, so it is fetched well ahead.
 #define WORDS_AHEAD 128
-#define BLOCKS_AHEAD 48
+#define BLOCKS_AHEAD 64
 // It is compiled once more for the usual size of line.
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -54,7 +54,7 @@ static inline uint64_t count_bits(uint64_t bits)
 SPECIALISED void charge_unused(struct core *core, uint32_t slot, unsigned shift)
 {
     if (core->used[slot])
-        core->ledger->rows.items[core->fetchers[slot]].charges[CHARGE_UNUSED_BYTES] +=
+        core->ledger->rows.items[core->fetchers[slot]].charges[COUNTED_UNUSED_BYTES] +=
             (UINT64_C(1) << shift) - (count_bits(core->used[slot]) << grain_shift(shift));
     core->used[slot] = 0;
 }
@@ -83,16 +83,16 @@ SPECIALISED unsigned touch_line(struct core *core, enum cache_level level, uint6
         if (level == LEVEL_L1D) {
             charge_unused(core, slot, shift);
             core->fetchers[slot] = row;
-            charges[CHARGE_FETCHED_BYTES] += UINT64_C(1) << shift;
+            charges[COUNTED_FETCHED_BYTES] += UINT64_C(1) << shift;
         }
-        charges[level == LEVEL_L1I ? CHARGE_L1I_MISSES : CHARGE_L1D_MISSES] += depth < 1;
+        charges[level == LEVEL_L1I ? COUNTED_L1I_MISSES : COUNTED_L1D_MISSES] += depth < 1;
         depth = MAX(depth, 1);
         uint64_t line = (first | ~ADDRESS_MASK) >> shift; // of no kind
         if (!core->second.lines || cache_touch(&core->second, 0, line, &outer_slot)) {
-            charges[CHARGE_L2_MISSES] += core->second.lines && depth < 2;
+            charges[COUNTED_L2_MISSES] += core->second.lines && depth < 2;
             depth = MAX(depth, 2);
             if (cache_touch(core->last, 0, line, &outer_slot)) {
-                charges[CHARGE_LL_MISSES] += depth < 3;
+                charges[COUNTED_LL_MISSES] += depth < 3;
                 depth = 3;
             }
         }
@@ -117,8 +117,7 @@ void core_access(struct core *core, enum access_kind kind, uint64_t address, uns
 
 // Takes accesses for as long as they hit in the first level, within one line, at the first try.
 SPECIALISED const uint64_t *run_hits(struct core *core, const uint64_t *at, const uint64_t *end,
-                                     const struct traced_block *blocks, size_t *blocks_begun,
-                                     unsigned shift)
+                                     size_t *blocks_begun, unsigned shift)
 {
     const uint32_t *hints = core->first.hints;
     const uint64_t *lines = core->first.lines;
@@ -128,7 +127,6 @@ SPECIALISED const uint64_t *run_hits(struct core *core, const uint64_t *at, cons
     for (; at < end; at++) {
         uint64_t access = *at;
         __builtin_prefetch(at + WORDS_AHEAD);
-        __builtin_prefetch(blocks + begun + BLOCKS_AHEAD);
         begun += access >> ACCESS_STARTS_BLOCK_SHIFT;
         uint64_t first = access & KIND_AND_ADDRESS_MASK;
         uint64_t last = first + (access >> ACCESS_SIZE_SHIFT) % ACCESS_MAX_SIZE;
@@ -143,17 +141,18 @@ SPECIALISED const uint64_t *run_hits(struct core *core, const uint64_t *at, cons
     return at;
 }
 
-// Returns how many blocks they belong to.
-SPECIALISED size_t run_accesses(struct core *core, const struct trace_chunk *chunk, unsigned shift)
+// `owners` are the places of the blocks that have accesses.
+SPECIALISED void run_accesses(struct core *core, const struct trace_chunk *chunk,
+                              const uint16_t *owners, size_t owner_count, unsigned shift)
 {
     const uint64_t *at = chunk->accesses, *end = at + CHUNK_WORDS;
     for (size_t begun = 0;;) {
-        at = run_hits(core, at, end, chunk->blocks, &begun, shift);
+        at = run_hits(core, at, end, &begun, shift);
         uint64_t access = at < end ? *at++ : 0;
         enum access_kind kind = access >> ACCESS_TAG_SHIFT & 3;
-        if (kind == ACCESS_END || !begun)
-            return begun;
-        const struct traced_block *block = &chunk->blocks[begun - 1];
+        if (kind == ACCESS_END || !begun || begun > owner_count)
+            return;
+        const struct traced_block *block = &chunk->blocks[owners[begun - 1]];
         struct ledger_key key = {block->path, block->block,
                                  access >> ACCESS_INSTRUCTION_SHIFT & ACCESS_LAST_INSTRUCTION};
         unsigned size = (access >> ACCESS_SIZE_SHIFT) % ACCESS_MAX_SIZE + 1;
@@ -170,8 +169,16 @@ SPECIALISED size_t run_accesses(struct core *core, const struct trace_chunk *chu
 
 void core_run(struct core *core, const struct trace_chunk *chunk)
 {
-    size_t blocks = core->line_shift == USUAL_LINE_SHIFT
-                        ? run_accesses(core, chunk, USUAL_LINE_SHIFT)
-                        : run_accesses(core, chunk, core->line_shift);
-    predictor_run(core->predictor, chunk->blocks, blocks, core->ledger);
+    uint16_t owners[CHUNK_BLOCKS];
+    size_t count = 0, owner_count = 0;
+    for (; count < CHUNK_BLOCKS && chunk->blocks[count].path; count++) {
+        __builtin_prefetch(chunk->blocks + count + BLOCKS_AHEAD);
+        owners[owner_count] = count;
+        owner_count += (chunk->blocks[count].outline & OUTLINE_HAS_ACCESSES) != 0;
+    }
+    predictor_run(core->predictor, chunk->blocks, count, core->ledger);
+    if (core->line_shift == USUAL_LINE_SHIFT)
+        run_accesses(core, chunk, owners, owner_count, USUAL_LINE_SHIFT);
+    else
+        run_accesses(core, chunk, owners, owner_count, core->line_shift);
 }

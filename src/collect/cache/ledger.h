@@ -2,23 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-
-enum charge {
-    CHARGE_L1I_MISSES,
-    CHARGE_L1D_MISSES,
-    CHARGE_L2_MISSES,
-    CHARGE_LL_MISSES,
-    CHARGE_BRANCH_MISSES,
-    CHARGE_FETCHED_BYTES,
-    CHARGE_UNUSED_BYTES,
-    // Of these, only what varies from one execution to the next.
-    CHARGE_READS,
-    CHARGE_WRITES,
-    CHARGE_ACCESSED_BYTES,
-    CHARGE_FLOPS,
-    CHARGE_SINGLE_FLOPS,
-    CHARGE_COUNT,
-};
+#include "wire/translate.h"
 
 struct ledger_key {
     uint64_t path;
@@ -28,7 +12,7 @@ struct ledger_key {
 struct ledger {
     TABLE(struct ledger_row {
         struct ledger_key key;
-        uint64_t charges[CHARGE_COUNT];
+        uint64_t charges[COUNTED_METRIC_COUNT];
     }) rows;
 };
 

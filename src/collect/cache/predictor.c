@@ -10,7 +10,7 @@ static uint32_t start_of(uint32_t outline)
 
 static uint32_t end_of(uint32_t outline)
 {
-    uint32_t length = LOW_BITS(outline >> 2, OUTLINE_LENGTH_BITS);
+    uint32_t length = LOW_BITS(outline >> OUTLINE_LENGTH_SHIFT, OUTLINE_LENGTH_BITS);
     return LOW_BITS(start_of(outline) + length, OUTLINE_ADDRESS_BITS);
 }
 
@@ -58,7 +58,7 @@ static void run_batch(struct predictor *predictor, const struct traced_block *bl
     for (size_t i = 0; i < wrong_count; i++) {
         const struct traced_block *block = wrong[i] ? &blocks[wrong[i] - 1] : &predictor->last;
         struct ledger_key key = {block->path, block->block, ACCESS_LAST_INSTRUCTION};
-        ledger_charges(ledger, key)[CHARGE_BRANCH_MISSES]++;
+        ledger_charges(ledger, key)[COUNTED_BRANCH_MISSES]++;
     }
     predictor->last = blocks[count - 1];
 }

@@ -15,8 +15,8 @@ static void count_accesses(const struct work *work, bool are_writes, uint64_t co
                            uint64_t elements)
 {
     uint64_t *charges = ledger_charges(work->core->ledger, work->key);
-    charges[are_writes ? CHARGE_WRITES : CHARGE_READS] += count;
-    charges[CHARGE_ACCESSED_BYTES] += elements * work->size;
+    charges[are_writes ? COUNTED_WRITES : COUNTED_READS] += count;
+    charges[COUNTED_ACCESSED_BYTES] += elements * work->size;
 }
 
 static uint64_t chosen_lanes(const struct work *work)
@@ -53,7 +53,7 @@ static void run_masked(const struct work *work)
     uint64_t count = __builtin_popcountll(chosen);
     if (!count)
         return;
-    enum charge flops = shape.flags & VARYING_SINGLE ? CHARGE_SINGLE_FLOPS : CHARGE_FLOPS;
+    enum counted_metric flops = shape.flags & VARYING_SINGLE ? COUNTED_SINGLE_FLOPS : COUNTED_FLOPS;
     ledger_charges(work->core->ledger, work->key)[flops] += count * shape.flops_per_lane;
     if (shape.form == VARYING_ARITHMETIC)
         return;

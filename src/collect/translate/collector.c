@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "binary/zydis.h"
 #include "collect/preload.h"
-#include "collect/translate/counts.h"
+#include "collect/translate/simulation.h"
 
 #define LOOK_INTERVAL (5 * MILLISECOND)
 #define PROPERTY_FAILURE "failure"
@@ -22,6 +22,7 @@ struct translation_collector {
     struct preload preload;
     struct translation_board *board;
     struct translated_counts counts;
+    struct simulator *simulator;
     int personality;
     bool has_fixed_layout;
 };
@@ -47,12 +48,7 @@ static void configure(struct translation_board *board, const struct translation_
     board->starts_uncollected = settings->starts_uncollected;
     board->starts_stopped = settings->starts_stopped;
     board->uses_tool[TOOL_COUNT] = true;
-    for (size_t i = 0; i < TOOL_ID_COUNT; i++) {
-        if (!settings->tools[i].data)
-            continue;
-        board->uses_tool[i] = true;
-        memcpy(board->tool_settings[i], settings->tools[i].data, settings->tools[i].size);
-    }
+    board->uses_tool[TOOL_CACHE] = settings->caches;
 }
 
 static struct error *create(struct sampling *sampling, struct sampler **result)
@@ -68,11 +64,15 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
     struct translation_board *board = collector->board = (void *)collector->preload.segment;
     TRY(find_parts(board));
     configure(board, collector->settings);
+    if (collector->settings->caches)
+        TRY(simulator_create(collector->settings->caches, (void *)board->tool_settings[TOOL_CACHE],
+                             &collector->simulator));
     struct target *target = sampling->target;
     for (char **entry = environ; *entry; entry++)
         vector_push(&collector->preload.environment, string_copy(*entry));
-    vector_push(&collector->preload.environment,
-                string_format(TRANSLATE_VARIABLE "=%0*d:%s", SEGMENT_DIGITS, segment, target->path));
+    vector_push(
+        &collector->preload.environment,
+        string_format(TRANSLATE_VARIABLE "=%0*d:%s", SEGMENT_DIGITS, segment, target->path));
     vector_push(&collector->preload.environment, NULL);
     collector->base.environment = collector->preload.environment.items;
     collector->base.is_alone = true;
@@ -87,6 +87,7 @@ static void destroy(struct sampler *base)
     struct translation_collector *collector = (struct translation_collector *)base;
     personality(collector->personality);
     collector->sampling->target->launcher = NULL;
+    simulator_destroy(collector->simulator);
     translated_counts_deinit(&collector->counts);
     preload_deinit(&collector->preload);
     free(collector);
@@ -102,8 +103,8 @@ static struct error *attach(struct sampler *base)
     profile_metric(machine->profile, "instructions");
     profile_set_text(machine->profile, PROPERTY_DEFAULT_METRIC, "instructions");
     profile_set_text(machine->profile, PROPERTY_METHOD, "every instruction counted");
-    if (settings->describe)
-        settings->describe(settings, machine->profile);
+    if (settings->caches)
+        simulation_describe(settings->caches, machine->profile);
     return NULL;
 }
 
@@ -148,21 +149,26 @@ static void note_limits(const struct translation_collector *collector, struct pr
         profile_add_note(profile, text, "raise --max-paths");
     }
     if (collector->board->has_threads)
-        profile_add_note(profile, "threads ran in parallel, so the work of waiting and locking "
-                                  "may differ from run to run", NULL);
+        profile_add_note(profile,
+                         "threads ran in parallel, so the work of waiting and locking "
+                         "may differ from run to run",
+                         NULL);
     if (!collector->has_fixed_layout)
         profile_add_note(profile, "addresses were random, so counts may differ from run to run",
                          "allow the system call personality()");
     if (!collector->counts.has_counts && !*profile_get_text(profile, PROPERTY_FAILURE))
         profile_add_note(profile, "nothing was counted",
-                         settings->function ? "no function that ran has the name given to --function"
-                                            : "the program never switched collection on");
+                         settings->function
+                             ? "no function that ran has the name given to --function"
+                             : "the program never switched collection on");
 }
 
 static void finish(struct sampler *base)
 {
     struct translation_collector *collector = (struct translation_collector *)base;
     struct profile *profile = collector->sampling->machine->profile;
+    if (collector->simulator)
+        simulation_add_costs(simulator_finish(collector->simulator), &collector->counts);
     translated_counts_finish(&collector->counts);
     note_remarks(collector->board, profile);
     note_limits(collector, profile);
