@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import pytest
+
 from support import weight
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs x86-64")

@@ -10,7 +10,8 @@
 
 static void emit_way(struct translation *translation, bool is_taken, uint64_t target)
 {
-    FOR_EACH_TOOL_WITH(tool, instrument_branch) {
+    FOR_EACH_TOOL_WITH(tool, instrument_branch)
+    {
         (*tool)->instrument_branch(translation, is_taken);
         give_back(translation);
     }
@@ -25,7 +26,7 @@ static void emit_branch(struct translation *translation)
     bool is_short_only = (decoded->opcode & 0xf0) == 0xe0, is_watched = false;
     enum condition condition = decoded->opcode & 0x0f;
     FOR_EACH_TOOL_WITH(tool, instrument_branch)
-        is_watched = true;
+    is_watched = true;
     if (!is_short_only && !is_watched) {
         emit_link(translation, condition, direct_target(instruction), translation->routine);
         emit_link(translation, ALWAYS, address_after(instruction), translation->routine);
@@ -103,8 +104,8 @@ void emit_ending(struct translation *translation)
         emit_service(translation, flow == FLOW_REQUEST ? EXIT_REQUEST : EXIT_SYSTEM_CALL);
         break;
     case FLOW_UNSUPPORTED:
-        emit_exit(translation,
-                  exit_create((struct exit){EXIT_UNSUPPORTED, instruction->address,
-                                            .name = decoder_mnemonic(instruction->decoded.mnemonic)}));
+        emit_exit(translation, exit_create((struct exit){
+                                   EXIT_UNSUPPORTED, instruction->address,
+                                   .name = decoder_mnemonic(instruction->decoded.mnemonic)}));
     }
 }

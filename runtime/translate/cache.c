@@ -24,15 +24,15 @@ struct stream {
 struct cache_gates cache_gates;
 static uint8_t *base;
 static struct stream hot, cold, data;
-static struct translation translation;
+static struct translation only;
 static struct block **blocks;
 static atomic_size_t block_count;
 
 static const uint8_t *add_gate(const void *target)
 {
     const uint8_t *gate = cold.at;
-    memcpy(cold.at, (const uint8_t[]){0xff, 0x25, 0, 0, 0, 0}, 6); // jmp *0(%rip)
-    memcpy(cold.at + 6, &target, sizeof target);
+    memcpy(cold.at, (const uint8_t[]){0xff, 0x25, 2, 0, 0, 0}, 6); // jmp *2(%rip)
+    memcpy(cold.at + 8, &target, sizeof target);
     cold.at += 16;
     return gate;
 }
@@ -75,20 +75,20 @@ static uint8_t *room_in(struct stream *stream)
 
 struct translation *cache_open(void)
 {
-    translation.at = room_in(&hot);
-    translation.aside = room_in(&cold);
-    translation.start = translation.counted_from = NULL;
-    translation.current = NULL;
-    translation.is_cold = false;
-    translation.count = translation.mark_count = 0;
-    translation.borrowed = translation.spilled = 0;
-    return &translation;
+    only.at = room_in(&hot);
+    only.aside = room_in(&cold);
+    only.start = only.counted_from = NULL;
+    only.current = NULL;
+    only.is_cold = false;
+    only.count = only.mark_count = 0;
+    only.borrowed = only.spilled = 0;
+    return &only;
 }
 
-void cache_close(struct translation *finished)
+void cache_close(struct translation *translation)
 {
-    hot.at = finished->at;
-    cold.at = finished->aside;
+    hot.at = translation->at;
+    cold.at = translation->aside;
 }
 
 void cache_add_block(struct block *block)
@@ -128,11 +128,11 @@ uint8_t *write_nops(uint8_t *at, size_t size)
     return at + size;
 }
 
-void emit_alignment_for_patch(struct translation *open, size_t size)
+void emit_alignment_for_patch(struct translation *translation, size_t size)
 {
-    size_t room = FETCH_SIZE - (uint64_t)open->at % FETCH_SIZE;
+    size_t room = FETCH_SIZE - (uint64_t)translation->at % FETCH_SIZE;
     if (room < size)
-        open->at = write_nops(open->at, room);
+        translation->at = write_nops(translation->at, room);
 }
 
 static void patch(uint8_t *code, const uint8_t *bytes)

@@ -60,7 +60,7 @@ static void take_step(struct thread *thread, uint64_t constant, uint64_t unused)
 }
 
 void emit_step(struct translation *translation, struct routine_record *from,
- struct code_position site, uint64_t target, enum path_entry entry)
+               struct code_position site, uint64_t target, enum path_entry entry)
 {
     struct path_step *step = memory_take(sizeof *step);
     *step = (struct path_step){routine_at(target), site, entry, routine_add_slot(from)};

@@ -9,7 +9,7 @@
 void emit_push_of_call(struct translation *translation);
 // Moves the thread's path on to the routine at `target`, gives all back and jumps there.
 void emit_step(struct translation *translation, struct routine_record *from,
-                                 struct code_position site, uint64_t target, enum path_entry entry);
+               struct code_position site, uint64_t target, enum path_entry entry);
 void emit_return(struct translation *translation);
 
 // Whether a jump from this routine's code leaves it for another function.

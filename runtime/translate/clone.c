@@ -18,7 +18,7 @@
 
 static bool read_flags(long number, const uint64_t *arguments, uint64_t *flags)
 {
-    *flags = number == SYS_clone ? (uint32_t)arguments[0]
+    *flags = number == SYS_clone   ? (uint32_t)arguments[0]
              : number == SYS_vfork ? CLONE_VM | CLONE_VFORK
                                    : 0;
     return number != SYS_clone3 || guest_read(flags, arguments[0], sizeof *flags);
@@ -89,7 +89,7 @@ void child_start(struct thread *child, uint64_t stack)
     if (flags & CLONE_CLEAR_SIGHAND)
         signal_actions_reset(child);
     FOR_EACH_TOOL_WITH(tool, start_thread)
-        (*tool)->start_thread(child);
+    (*tool)->start_thread(child);
     if (stack) {
         child->registers[RSP] = stack;
         child->calls->slot = UINT64_MAX;
@@ -108,5 +108,6 @@ long emulate_exit(struct thread *thread, const uint64_t *arguments)
     signals_release(UINT64_MAX);
     // A parent that waits for its child frees that one's state itself.
     int unused;
-    exit_thread(thread->clone_flags & CLONE_VFORK ? &unused : &thread->is_taken, (long)arguments[0]);
+    exit_thread(thread->clone_flags & CLONE_VFORK ? &unused : &thread->is_taken,
+                (long)arguments[0]);
 }

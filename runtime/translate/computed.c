@@ -108,7 +108,7 @@ void computed_miss(struct thread *thread, struct computed_site *site)
     bool changes_path = site->is_call || is_tail_call(site->routine, thread->pc);
     add_check(site, thread->pc, changes_path);
     if (changes_path)
-        path_follow(thread,
-                    &(struct path_step){routine_at(thread->pc), site->position,
-                                        site->is_call ? ENTERED_BY_CALL : ENTERED_BY_COMPUTED_JUMP});
+        path_follow(thread, &(struct path_step){routine_at(thread->pc), site->position,
+                                                site->is_call ? ENTERED_BY_CALL
+                                                              : ENTERED_BY_COMPUTED_JUMP});
 }

@@ -66,7 +66,8 @@ static void relocate_packed(const struct library *library)
 
 static void *find_function(const struct library *library, const char *name)
 {
-    for (const Elf64_Sym *symbol = library->symbols; (const char *)symbol < library->names; symbol++)
+    for (const Elf64_Sym *symbol = library->symbols; (const char *)symbol < library->names;
+         symbol++)
         if (strcmp(library->names + symbol->st_name, name) == 0)
             return (void *)symbol_value(library, symbol);
     fail("Zydis lacks ", name);

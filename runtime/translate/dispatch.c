@@ -23,8 +23,8 @@ static void answer_request(struct thread *thread)
     if (!guest_read(request, thread->registers[RAX], sizeof request))
         return;
     FOR_EACH_TOOL_WITH(tool, answer)
-        if ((*tool)->answer(thread, request, &thread->registers[RDX]))
-            return;
+    if ((*tool)->answer(thread, request, &thread->registers[RDX]))
+        return;
 }
 
 // True if the thread goes on after the instruction.
@@ -55,9 +55,10 @@ static void enter_handler(struct thread *thread)
 {
     uint64_t slot = thread->registers[RSP];
     open_calls_push(thread, slot, *(const uint64_t *)slot);
-    path_follow(thread, &(struct path_step){routine_at(thread->pc),
-                                            region_position(region_at(thread->value), thread->value),
-                                            ENTERED_BY_CALL});
+    path_follow(thread,
+                &(struct path_step){routine_at(thread->pc),
+                                    region_position(region_at(thread->value), thread->value),
+                                    ENTERED_BY_CALL});
 }
 
 // A remembered call has led to where another library has since been loaded.
@@ -102,8 +103,8 @@ static uint8_t *follow(struct thread *thread, const struct exit *exit)
         renew_routine(thread);
         break;
     case EXIT_UNSUPPORTED:
-        fail("the translator cannot carry the instruction ", exit->name, " at 0x", HEX(exit->target),
-             ", which uses GS, a far address or a 32-bit system call");
+        fail("the translator cannot carry the instruction ", exit->name, " at 0x",
+             HEX(exit->target), ", which uses GS, a far address or a 32-bit system call");
     default:
         break;
     }

@@ -38,7 +38,7 @@ enum elf_verdict elf_read(struct elf_file *file, long fd)
 const Elf64_Phdr *elf_segment(const struct elf_file *file, uint32_t type)
 {
     FOR_EACH_SEGMENT(segment, file, type)
-        return segment;
+    return segment;
     return NULL;
 }
 
@@ -73,7 +73,8 @@ static bool map_segment(const struct elf_file *file, const Elf64_Phdr *segment)
 void elf_map(struct elf_file *file, const char *path, uint64_t hint)
 {
     uint64_t low = UINT64_MAX, high = 0, alignment = PAGE;
-    FOR_EACH_SEGMENT(segment, file, PT_LOAD) {
+    FOR_EACH_SEGMENT(segment, file, PT_LOAD)
+    {
         low = MIN(low, segment->p_vaddr & -PAGE);
         high = MAX(high, segment->p_vaddr + segment->p_memsz);
         alignment = MAX(alignment, segment->p_align);
@@ -87,8 +88,8 @@ void elf_map(struct elf_file *file, const char *path, uint64_t hint)
         fail("there is no room for ", path, " at the addresses that it asks for");
     file->bias = is_fixed ? 0 : ROUND_UP(room, alignment) - low;
     FOR_EACH_SEGMENT(segment, file, PT_LOAD)
-        if (!map_segment(file, segment))
-            fail(path, " is cut short, or its file system forbids running it");
+    if (!map_segment(file, segment))
+        fail(path, " is cut short, or its file system forbids running it");
 }
 
 void elf_load(struct elf_file *file, const char *path, uint64_t hint)

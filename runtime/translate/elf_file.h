@@ -2,7 +2,7 @@
 #pragma once
 
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 
 #include "base/compiler.h"
 
@@ -15,7 +15,12 @@ struct elf_file {
     uint64_t bias; // once it is mapped
 };
 
-enum elf_verdict { ELF_FINE, ELF_DAMAGED, ELF_32_BIT, ELF_FOREIGN };
+enum elf_verdict {
+    ELF_FINE,
+    ELF_DAMAGED,
+    ELF_32_BIT,
+    ELF_FOREIGN
+};
 
 // Reads the headers. The descriptor stays the caller's.
 enum elf_verdict elf_read(struct elf_file *file, long fd);
@@ -23,7 +28,8 @@ enum elf_verdict elf_read(struct elf_file *file, long fd);
 const Elf64_Phdr *elf_segment(const struct elf_file *file, uint32_t type);
 // False if it names no loader.
 bool elf_read_loader(const struct elf_file *file, char (*path)[PATH_MAX]);
-// One that can move goes near `hint`, or with 0 where the kernel likes. Ends the process on failure.
+// One that can move goes near `hint`, or with 0 where the kernel likes. Ends the process on
+// failure.
 void elf_map(struct elf_file *file, const char *path, uint64_t hint);
 // Opens, reads, maps and closes.
 void elf_load(struct elf_file *file, const char *path, uint64_t hint);

@@ -123,7 +123,8 @@ void emit_mark(struct translation *translation, bool is_boundary)
     const struct instruction *current = translation->current ?: first + translation->count - 1;
     bool is_after = !translation->current;
     struct mark mark = {translation->at - translation->start,
-                        current->address - first->address + (is_after ? current->decoded.length : 0),
+                        current->address - first->address +
+                            (is_after ? current->decoded.length : 0),
                         translation->spilled, current->index + is_after, is_boundary};
     struct mark *next = translation->marks + translation->mark_count;
     if (translation->mark_count && next[-1].code_offset == mark.code_offset)

@@ -4,7 +4,25 @@
 
 #include "translate/block.h"
 
-enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15, NO_GPR };
+enum gpr {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    NO_GPR
+};
 
 #define GPR_BIT(gpr) ((register_set)(1U << (gpr)))
 
@@ -44,7 +62,8 @@ void emit_bytes(struct translation *translation, const void *bytes, size_t size)
 void emit_32(struct translation *translation, uint32_t immediate);
 
 // An instruction with a ModRM byte. `reg` is a register, or the digit that extends the opcode.
-void emit_memory(struct translation *translation, uint32_t opcode, unsigned reg, struct place place);
+void emit_memory(struct translation *translation, uint32_t opcode, unsigned reg,
+                 struct place place);
 void emit_registers(struct translation *translation, uint32_t opcode, unsigned reg, enum gpr other);
 // It leaves the flags alone.
 void emit_constant(struct translation *translation, enum gpr gpr, uint64_t value);
@@ -54,7 +73,10 @@ uint8_t *emit_jump(struct translation *translation, enum condition condition, co
 // Safe while other threads run it.
 void jump_aim(uint8_t *jump, const void *target);
 // Forward, by at most 127 bytes. With these, code can test RCX and leave the flags alone.
-enum short_jump { SHORT_IF_RCX_ZERO = 0xe3, SHORT_ALWAYS = 0xeb };
+enum short_jump {
+    SHORT_IF_RCX_ZERO = 0xe3,
+    SHORT_ALWAYS = 0xeb
+};
 uint8_t *emit_short_jump(struct translation *translation, enum short_jump kind);
 void short_jump_land(struct translation *translation, uint8_t *jump);
 // Goes over to the cold stream, which is for rare cases and out of the way, or back. Code there

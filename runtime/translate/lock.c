@@ -5,7 +5,11 @@
 
 #include "system_call.h"
 
-enum { FREE, HELD, AWAITED };
+enum {
+    FREE,
+    HELD,
+    AWAITED
+};
 
 static atomic_int state;
 

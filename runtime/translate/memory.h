@@ -4,7 +4,7 @@
 #include "base/compiler.h"
 
 #define PAGE 4096UL
-#define ROUND_UP(size, unit) (((size) + (unit) - 1) & ~((uint64_t)(unit) - 1))
+#define ROUND_UP(size, unit) (((size) + (unit)-1) & ~((uint64_t)(unit)-1))
 
 // Zeroed, and never freed. Any thread may call these; they end the process if there is no memory.
 void *memory_take(size_t size);

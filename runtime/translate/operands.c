@@ -109,8 +109,8 @@ static struct place place_of(struct translation *translation, const ZydisDecoded
 static void emit_address(struct translation *translation, const ZydisDecodedOperand *operand,
                          enum gpr result)
 {
-    bool is_narrow =
-        translation->current->decoded.address_width == 32 && operand->mem.base != ZYDIS_REGISTER_RSP;
+    bool is_narrow = translation->current->decoded.address_width == 32 &&
+                     operand->mem.base != ZYDIS_REGISTER_RSP;
     emit_memory(translation, is_narrow ? OP_LEA & ~WIDE : OP_LEA, result,
                 place_of(translation, operand, result));
 }

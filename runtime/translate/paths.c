@@ -14,7 +14,9 @@ static struct map routines;
 // on looks the same, but has an unwind entry; the PLT's first stub shares that with the next.
 bool is_stub_at(uint64_t address)
 {
-    enum { SHORT_STUB = 8 };
+    enum {
+        SHORT_STUB = 8
+    };
     uint8_t code[SHORT_STUB];
     if (!guest_read(code, address, sizeof code))
         return false;
@@ -67,8 +69,9 @@ int64_t *path_slot(struct thread *thread, struct path_record *path, uint32_t slo
         return &path->slots[place.index];
     int64_t **group = &path->groups[place.group];
     if (!*group) {
-        struct record *record = record_create(
-            &thread->slab, RECORD_SLOTS, sizeof *record + group_sizes[place.group] * sizeof **group);
+        struct record *record =
+            record_create(&thread->slab, RECORD_SLOTS,
+                          sizeof *record + group_sizes[place.group] * sizeof **group);
         *group = (int64_t *)(record + 1);
     }
     return *group + place.index;

@@ -152,8 +152,9 @@ long program_run(struct thread *thread, const struct program *program, const cha
                  is_link_to_program(path) ? program_path : path);
     *at = NULL;
     board->segment.programs_started++;
-    long result = interruptible_call(
-        SYS_execve, (uint64_t[6]){(uint64_t)board->translator, (uint64_t)words, (uint64_t)variables});
+    long result =
+        interruptible_call(SYS_execve, (uint64_t[6]){(uint64_t)board->translator, (uint64_t)words,
+                                                     (uint64_t)variables});
     board->segment.programs_started--;
     return result;
 }

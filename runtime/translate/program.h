@@ -1,7 +1,7 @@
 // Finds what an exec would run, and starts the translator on it.
 #pragma once
 
-#include <limits.h>
+#include <linux/limits.h>
 
 #include "translate/thread.h"
 

@@ -158,7 +158,11 @@ void regions_change(uint64_t start, uint64_t size, bool keeps_contents)
 // The entry's rules come after its length, its parent, two addresses and its augmentation.
 static bool starts_without_frame(uint64_t entry)
 {
-    enum { RULES_AT = 17, LAST_ADVANCE = 4, SHORT_ADVANCE = 1 };
+    enum {
+        RULES_AT = 17,
+        LAST_ADVANCE = 4,
+        SHORT_ADVANCE = 1
+    };
     uint32_t length;
     uint8_t augmentation, rule;
     if (!guest_read(&length, entry, sizeof length) ||

@@ -31,5 +31,6 @@ const char *spell_number(char *buffer, uint64_t number, unsigned base);
 #define HEX(number) spell_number((char[NUMBER_SIZE]){0}, number, 16)
 #define DECIMAL(number) spell_number((char[NUMBER_SIZE]){0}, number, 10)
 // Cuts what does not fit.
-#define JOIN(buffer, ...) join_parts(buffer, sizeof(buffer), (const char *const[]){__VA_ARGS__, NULL})
+#define JOIN(buffer, ...)                                                                          \
+    join_parts(buffer, sizeof(buffer), (const char *const[]){__VA_ARGS__, NULL})
 char *join_parts(char *buffer, size_t capacity, const char *const *parts);

@@ -14,7 +14,8 @@ static bool is_caught(int signal, const struct signal_action *action)
     return has_handler(action) || SIGNAL_BIT(signal) & FAULT_SIGNALS;
 }
 
-static long ask_kernel(int signal, const struct signal_action *action, struct signal_action *earlier)
+static long ask_kernel(int signal, const struct signal_action *action,
+                       struct signal_action *earlier)
 {
     return system_call(SYS_rt_sigaction, signal, action, earlier, sizeof action->mask);
 }
@@ -24,10 +25,10 @@ void signal_action_set(struct thread *thread, int signal, struct signal_action a
     action.mask &= ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
     thread->actions[signal] = action;
     if (is_caught(signal, &action))
-        action = (struct signal_action){
-            (uint64_t)signal_arrive,
-            (action.flags & KERNEL_FLAGS) | SA_SIGINFO | SA_ONSTACK | SA_HAS_RESTORER,
-            (uint64_t)signal_restorer, UINT64_MAX};
+        action = (struct signal_action){(uint64_t)signal_arrive,
+                                        (action.flags & KERNEL_FLAGS) | SA_SIGINFO | SA_ONSTACK |
+                                            SA_HAS_RESTORER,
+                                        (uint64_t)signal_restorer, UINT64_MAX};
     ask_kernel(signal, &action, NULL);
 }
 

@@ -37,7 +37,8 @@ greg_t *context_register(mcontext_t *context, unsigned gpr)
 static bool is_on_signal_stack(const struct thread *thread)
 {
     const struct signal_stack *stack = &thread->signal_stack;
-    return !(stack->flags & STACK_DISARMS) && thread->registers[RSP] - stack->base - 1 < stack->size;
+    return !(stack->flags & STACK_DISARMS) &&
+           thread->registers[RSP] - stack->base - 1 < stack->size;
 }
 
 static struct signal_stack describe_stack(const struct thread *thread)

@@ -142,6 +142,8 @@ static bool is_own_trap(const struct thread *thread, const siginfo_t *info, uint
 
 void signal_arrive(int signal, siginfo_t *info, void *untyped_context)
 {
+    // The kernel leaves alignment checks on. The frame is no leaf's, so there is no red zone.
+    __asm__ volatile("pushq $0; popfq" : : : "cc", "memory");
     ucontext_t *context = untyped_context;
     struct thread *thread = this_thread();
     if (is_own_trap(thread, info, PC_OF(context))) {

@@ -7,7 +7,7 @@
 #include "translate/thread.h"
 
 #define SIGNAL_COUNT 65
-#define SIGNAL_BIT(signal) (1UL << ((signal) - 1))
+#define SIGNAL_BIT(signal) (1UL << ((signal)-1))
 #define FAULT_SIGNALS                                                                              \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
      SIGNAL_BIT(SIGTRAP))

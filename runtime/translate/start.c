@@ -165,9 +165,9 @@ void engine_start(uint64_t *stack)
     roots_start_thread(thread);
     thread->path = path_at_root(thread, routine_at(thread->pc), ENTERED_AT_START);
     FOR_EACH_TOOL_WITH(tool, start)
-        (*tool)->start(board->tool_settings[tool - tools]);
+    (*tool)->start(board->tool_settings[tool - tools]);
     FOR_EACH_TOOL_WITH(tool, start_thread)
-        (*tool)->start_thread(thread);
+    (*tool)->start_thread(thread);
     thread->exit = plain_exit(EXIT_NONE);
     engine_resume();
 }

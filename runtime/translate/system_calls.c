@@ -119,10 +119,10 @@ static long wait_with_mask(struct thread *thread, const uint64_t *arguments)
                               : number == SYS_ppoll       ? 3
                               : number == SYS_pselect6    ? 5
                                                           : 4];
-    thread->has_waiting_mask =
-        result == -EINTR && thread->has_signal && mask &&
-        (number != SYS_pselect6 || guest_read(&mask, mask, sizeof mask)) && mask &&
-        guest_read(&thread->waiting_mask, mask, sizeof thread->waiting_mask);
+    thread->has_waiting_mask = result == -EINTR && thread->has_signal && mask &&
+                               (number != SYS_pselect6 || guest_read(&mask, mask, sizeof mask)) &&
+                               mask &&
+                               guest_read(&thread->waiting_mask, mask, sizeof thread->waiting_mask);
     return result;
 }
 

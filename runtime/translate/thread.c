@@ -11,7 +11,8 @@
 #define SIGNAL_STACK_SIZE (256 * KIB)
 #define CALLS_SIZE (512 * MIB)
 
-#define CHECK_OFFSET(field, offset) _Static_assert(offsetof(struct thread, field) == (offset), #field)
+#define CHECK_OFFSET(field, offset)                                                                \
+    _Static_assert(offsetof(struct thread, field) == (offset), #field)
 CHECK_OFFSET(registers, THREAD_REGISTERS);
 CHECK_OFFSET(flags, THREAD_FLAGS);
 CHECK_OFFSET(self, THREAD_SELF);

@@ -16,9 +16,9 @@ struct signal_stack {
 
 // A call that has not returned.
 struct open_call {
-    uint64_t slot;           // where its return address lies
-    uint64_t return_address; // the program's
-    const void *return_code; // its translation
+    uint64_t slot;            // where its return address lies
+    uint64_t return_address;  // the program's
+    const void *return_code;  // its translation
     struct path_record *path; // the caller's
 };
 
@@ -30,7 +30,7 @@ struct thread {
     struct thread *self;
     uint64_t exit;      // why translated code left: see exit_number()
     const void *resume; // where it goes on
-    uint64_t value;            // for an emitted call, or the target of a computed jump
+    uint64_t value;     // for an emitted call, or the target of a computed jump
     uint8_t *stack_top;
     struct open_call *top_call;
     volatile bool is_in_engine;
@@ -50,8 +50,8 @@ struct thread {
     uint32_t epoch;  // of the state of collection that it has seen
 
     _Alignas(8) uint8_t signal_info[128];
-    uint64_t signal_mask;   // the program's, while `has_signal`
-    uint64_t waiting_mask;  // the one that a system call has put in its place
+    uint64_t signal_mask;  // the program's, while `has_signal`
+    uint64_t waiting_mask; // the one that a system call has put in its place
     bool has_waiting_mask;
     struct signal_stack signal_stack; // the program's
     struct signal_action *actions;
@@ -64,7 +64,7 @@ struct thread {
     volatile int is_taken;
 };
 
-#define TOOL_STATE(id) (offsetof(struct thread, tool_state) + (size_t)(id) * TOOL_STATE_SIZE)
+#define TOOL_STATE(id) (offsetof(struct thread, tool_state) + (size_t)(id)*TOOL_STATE_SIZE)
 
 static inline struct thread *this_thread(void)
 {

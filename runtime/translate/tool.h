@@ -22,7 +22,8 @@ struct tool {
     void (*instrument)(struct translation *translation, const struct instruction *instruction);
     // For a block that ends in a conditional branch: emits code for one of its two ways on.
     void (*instrument_branch)(struct translation *translation, bool is_taken);
-    // A signal has left the block before that instruction ran, but after the first was instrumented.
+    // A signal has left the block before that instruction ran, but after the first was
+    // instrumented.
     void (*abandon)(struct thread *thread, const struct block *block, unsigned index);
     // A request of valgrind.h: its number and five arguments. True if it has set the result.
     bool (*answer)(struct thread *thread, const uint64_t *request, uint64_t *result);

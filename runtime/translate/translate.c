@@ -56,11 +56,13 @@ static void emit_instructions(struct translation *translation, const struct weig
 {
     const struct instruction *counted = weights ? cheapest_place_to_count(translation) : NULL;
     for (unsigned i = 0; i < translation->count; i++) {
-        const struct instruction *instruction = translation->current = &translation->instructions[i];
+        const struct instruction *instruction = translation->current =
+            &translation->instructions[i];
         emit_mark(translation, true);
         if (instruction == counted)
             emit_count(translation, weights);
-        FOR_EACH_TOOL_WITH(tool, instrument) {
+        FOR_EACH_TOOL_WITH(tool, instrument)
+        {
             (*tool)->instrument(translation, instruction);
             give_back(translation);
         }
@@ -113,7 +115,7 @@ struct block *block_translate(uint64_t address, struct routine_record *routine, 
         return NULL;
     translation->routine = routine;
     FOR_EACH_TOOL_WITH(tool, study)
-        (*tool)->study(translation);
+    (*tool)->study(translation);
     const struct weights_record *weights = weights_finish(translation);
     emit_alignment_for_patch(translation, JUMP_SIZE);
     translation->start = translation->at;
@@ -150,6 +152,6 @@ uint64_t block_abandon(struct thread *thread, const struct block *block, uint64_
     weights_abandon(thread, block, mark, code);
     if (code != (uint64_t)block->code)
         FOR_EACH_TOOL_WITH(tool, abandon)
-            (*tool)->abandon(thread, block, mark->index);
+    (*tool)->abandon(thread, block, mark->index);
     return block->address + mark->address_offset;
 }

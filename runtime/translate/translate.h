@@ -1,8 +1,8 @@
 // Makes and keeps the translations of blocks. All but the last two need the engine's lock.
 #pragma once
 
-#include "translate/thread.h"
 #include "translate/block.h"
+#include "translate/thread.h"
 
 // NULL if there is none, or if it is stale.
 struct block *block_find(uint64_t address, const struct routine_record *routine);

@@ -95,7 +95,8 @@ void emit_count(struct translation *translation, const struct weights_record *we
 
 int64_t *tally_of(struct thread *thread, struct code_position position)
 {
-    void **known = map_at(&thread->tallies, (uint64_t)thread->path, position.mapping, position.offset);
+    void **known =
+        map_at(&thread->tallies, (uint64_t)thread->path, position.mapping, position.offset);
     struct tally_record *tally = *known;
     if (!tally) {
         *known = tally = record_create(&thread->slab, RECORD_TALLY, sizeof *tally);
@@ -113,7 +114,8 @@ void weights_abandon(struct thread *thread, const struct block *block, const str
     for (size_t i = 0; weights && i < weights->term_count; i++) {
         struct weight_term term = weights->terms[i];
         bool has_run = term.offset < mark->address_offset;
-        struct code_position position = {weights->start.mapping, weights->start.offset + term.offset};
+        struct code_position position = {weights->start.mapping,
+                                         weights->start.offset + term.offset};
         if (has_run != is_counted)
             tally_of(thread, position)[term.metric] += (has_run ? 1 : -1) * (int64_t)term.amount;
     }

@@ -96,9 +96,10 @@ static void learn(struct translated_counts *counts, struct path_record *path)
     struct profile *profile = profile_of(counts);
     const struct path_record *caller = board_follow(counts->positions.board, path->caller);
     const struct counted_path *outer = known_path(counts, caller);
-    struct counted_path own =
-        outer ? *outer
-              : (struct counted_path){track_of(counts, path), .is_chosen = !counts->positions.function};
+    struct counted_path own = outer
+                                  ? *outer
+                                  : (struct counted_path){track_of(counts, path),
+                                                          .is_chosen = !counts->positions.function};
     own.is_tallied = false;
     if (own.track && (path->entry == ENTERED_UNSEEN || own.depth >= MAX_DEPTH)) {
         own.stack = profile_stack(profile, 0, profile_marker(profile, MARKER_TRUNCATED));
@@ -160,7 +161,8 @@ static bool find_key(struct translated_counts *counts, const struct counted_path
 {
     if (!path->is_chosen && !frame_is_chosen(&counts->positions, frame))
         return false;
-    *key = (struct gathered_key){path->track, profile_stack(profile_of(counts), path->stack, frame)};
+    *key =
+        (struct gathered_key){path->track, profile_stack(profile_of(counts), path->stack, frame)};
     return true;
 }
 
@@ -253,12 +255,14 @@ static void take_path(struct translated_counts *counts, struct path_record *path
     take_slots(counts, known, key, path->slots, INLINE_SLOTS);
     key.slot = INLINE_SLOTS;
     for (size_t i = 0; i < SLOT_GROUPS; key.slot += sizes[i++])
-        take_slots(counts, known, key, board_bytes(board, path->groups[i], 8UL * sizes[i]), sizes[i]);
+        take_slots(counts, known, key, board_bytes(board, path->groups[i], 8UL * sizes[i]),
+                   sizes[i]);
     struct gathered_key entry;
     if (path->calls && !routine->is_stub &&
         find_key(counts, known, position_frame(&counts->positions, routine->position), &entry))
-        add_fact(counts, entry,
-                 &(struct weight){profile_metric(profile_of(counts), "calls"), (int64_t)path->calls}, 1);
+        add_fact(
+            counts, entry,
+            &(struct weight){profile_metric(profile_of(counts), "calls"), (int64_t)path->calls}, 1);
 }
 
 static void take_weights(struct translated_counts *counts, const struct weights_record *weights)

@@ -40,7 +40,8 @@ static void take_file(void *context, const struct mapped_file *file)
 void positions_catch_up(struct positions *positions)
 {
     struct translation_board *board = positions->board;
-    for (size_t i; (i = positions->mappings.count) <= MIN(board->mapping_count, MAX_CODE_MAPPINGS - 1);) {
+    for (size_t i;
+         (i = positions->mappings.count) <= MIN(board->mapping_count, MAX_CODE_MAPPINGS - 1);) {
         const struct text_record *line = board_bytes(board, board->mappings[i].line, SLAB_SIZE);
         if (i && !line && i == board->mapping_count)
             return;
@@ -59,7 +60,8 @@ static bool is_in_function(struct positions *positions, struct code *code, uint6
     }
     symbols_locate_unchecked(symbols, address, &positions->location);
     FOR_EACH (call, &positions->location.calls) {
-        AUTO_FREE char *bare = string_format("%.*s", (int)strcspn(call->function, "("), call->function);
+        AUTO_FREE char *bare =
+            string_format("%.*s", (int)strcspn(call->function, "("), call->function);
         if (strcmp(positions->function, call->function) == 0 ||
             fnmatch(positions->function, bare, 0) == 0)
             return true;
@@ -70,7 +72,8 @@ static bool is_in_function(struct positions *positions, struct code *code, uint6
 frame_id position_frame(struct positions *positions, struct code_position position)
 {
     struct counted_mapping where =
-        positions->mappings.items[position.mapping < positions->mappings.count ? position.mapping : 0];
+        positions->mappings
+            .items[position.mapping < positions->mappings.count ? position.mapping : 0];
     struct code *code = where.code;
     where.offset = code->kind == CODE_FILE ? where.offset + position.offset : 0;
     uint32_t row = table_intern_by(&positions->addresses, where, {where});

@@ -11,7 +11,7 @@ struct positions {
     const char *function; // a pattern for frame_is_chosen(), or NULL
     VECTOR(struct counted_mapping) mappings;
     TABLE(struct counted_address) addresses;
-    struct id_map symbols; // by the address of their code
+    struct id_map symbols;  // by the address of their code
     VECTOR(bool) is_chosen; // by frame
     struct location location;
 };

@@ -10,7 +10,8 @@ static inline void *board_bytes(struct translation_board *board, const void *poi
     return offset <= BOARD_SIZE - size && offset % 8 == 0 ? (uint8_t *)board + offset : NULL;
 }
 
-#define board_follow(board, pointer) ((__typeof__(pointer))board_bytes(board, pointer, sizeof *(pointer)))
+#define board_follow(board, pointer)                                                               \
+    ((__typeof__(pointer))board_bytes(board, pointer, sizeof *(pointer)))
 
 static inline const void *board_pointer(const struct translation_board *board, const void *record)
 {
