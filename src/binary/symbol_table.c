@@ -128,12 +128,16 @@ static bool label_reaches(const struct symbol_table *table, const struct image *
     return table->has_locals && !find_unwind_entry(code, label->start, &entry);
 }
 
-const char *symbol_table_find(const struct symbol_table *table, const struct image *code,
+const char *symbol_table_find(struct symbol_table *table, const struct image *code,
                               uint64_t address)
 {
     const struct range *range = range_index_find(&table->sized, address);
-    if (range)
-        return whole_of_piece(table, best_alias(table, &table->sized, range, address));
+    if (range) {
+        const char *piece = best_alias(table, &table->sized, range, address);
+        if (piece != table->last_piece)
+            table->last_whole = whole_of_piece(table, table->last_piece = piece);
+        return table->last_whole;
+    }
     range = range_index_find(&table->labels, address);
     if (range && label_reaches(table, code, range, address))
         return best_alias(table, &table->labels, range, address);

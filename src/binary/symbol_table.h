@@ -11,6 +11,8 @@ struct symbol_table {
     struct range_index sized;
     struct range_index labels; // symbols with no size, each to the end of its section
     bool has_locals;           // so a gap between symbols hides no function
+    // Finding the function that a piece belongs to takes a pass over all symbols.
+    const char *last_piece, *last_whole;
 };
 
 void symbol_table_deinit(struct symbol_table *table);
@@ -18,7 +20,7 @@ void symbol_table_deinit(struct symbol_table *table);
 bool symbol_table_add(struct symbol_table *table, const struct image *image, uint32_t type);
 // The mangled name, the most public of its aliases, or NULL. The unwind entries of `code` show
 // where a symbol with no size ends.
-const char *symbol_table_find(const struct symbol_table *table, const struct image *code,
+const char *symbol_table_find(struct symbol_table *table, const struct image *code,
                               uint64_t address);
 // The same for a symbol with a size that starts just there.
 const char *symbol_table_starting_at(const struct symbol_table *table, uint64_t address);
