@@ -7,9 +7,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, needs
 
 from simulating import needs_cpu, needs_x86_64, simulate
+from support import PROGRAMS, needs
 
 pytestmark = needs_x86_64
 

@@ -4,10 +4,10 @@ import re
 import xml.etree.ElementTree as ET
 
 import pytest
-from support import Sonde
 
 from browser import browser, chromium  # noqa: F401
 from simulating import needs_x86_64
+from support import Sonde
 from viewing import Page
 
 pytestmark = needs_x86_64

@@ -1,7 +1,6 @@
 """`sonde count --cache` against Cachegrind, both with caches and branches.
 
-Cachegrind takes so long that each program runs once. sonde is timed with an L2, which Cachegrind
-lacks, and runs again without one for the misses.
+Cachegrind takes so long that each program runs once. It has no L2, so sonde simulates none either.
 """
 
 import json
@@ -13,12 +12,15 @@ from harness.sampling import shared_workloads
 
 VALGRIND = Peer("valgrind", conda="valgrind=3.27")
 GEOMETRY = ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
-OURS: list[Word] = [SONDE, "count", "-q", "--cache", *GEOMETRY]
+OURS: list[Word] = [SONDE, "count", "-q", "--cache", "--L2=none", *GEOMETRY]
 THEIRS: list[Word] = [VALGRIND, "-q", "--tool=cachegrind", "--cachegrind-out-file=cachegrind.out"]
 THEIRS += ["--cache-sim=yes", "--branch-sim=yes", *GEOMETRY]
 DEVIATION = Figure("deviation", PERCENT)
-# Python otherwise hashes differently in each run.
-ENVIRONMENT = {"PYTHONHASHSEED": "0"}
+# Both must run the same code: Valgrind hides AVX-512 from glibc, and Python's hashes are random.
+ENVIRONMENT = {
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-AVX512DQ,-AVX512CD",
+    "PYTHONHASHSEED": "0",
+}
 
 
 def totals(path: str) -> dict[str, int]:
@@ -26,8 +28,7 @@ def totals(path: str) -> dict[str, int]:
     return dict(report["totals"])
 
 
-def compare_misses(bench: Bench, name: str, job: list[Word]) -> None:
-    Command([*OURS, "--L2=none", "--", *job], env=ENVIRONMENT)()
+def compare_misses(bench: Bench, name: str) -> None:
     ours, theirs = totals("profile.sonde"), totals("cachegrind.out")
     for metric in "l1i-misses", "l1d-misses", "ll-misses":
         figures = {"deviation": 100 * abs(ours[metric] / theirs[metric] - 1)}
@@ -49,6 +50,6 @@ def run(bench: Bench) -> None:
         bench.compare(f"`count --cache`, {name}", race, WALL, times_better(2))
         bench.compare(f"`count --cache`, {name}: CPU time", race, CPU)
         if not race.absent:
-            compare_misses(bench, name, jobs[name])
+            compare_misses(bench, name)
     race = bench.race(sonde=Command([*OURS, "true"]), Cachegrind=Command([*THEIRS, "true"]))
     bench.compare("`count --cache`, start to exit of `true`", race, WALL, times_better(2))

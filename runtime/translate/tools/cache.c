@@ -9,6 +9,9 @@
 #include "translate/tools/cache_string.h"
 
 #define OP_STORE_32_CONSTANT 0xc7
+#define OP_PREFETCH 0x0f0d
+#define DIGIT_TO_WRITE 1
+#define PREFETCH_DISTANCE 1024
 #define WORD(number) ((number) * sizeof(uint64_t))
 #define VARYING_AT(field) (WORD(1) + offsetof(struct varying_access, field))
 
@@ -74,8 +77,10 @@ static void load_cursor(struct translation *translation)
     emit_memory(translation, OP_LOAD, cursor, WRITER_FIELD(access));
 }
 
+// It also claims the memory ahead, which the simulator's core read last.
 static void store_end(struct translation *translation, size_t offset)
 {
+    emit_memory(translation, OP_PREFETCH, DIGIT_TO_WRITE, AT(cursor, offset + PREFETCH_DISTANCE));
     emit_memory(translation, WIDE | OP_STORE_32_CONSTANT, 0, AT(cursor, offset));
     emit_32(translation, 0);
 }

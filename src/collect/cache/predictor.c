@@ -29,23 +29,28 @@ static bool mispredicts_target(struct predictor *predictor, uint32_t branch, uin
 static void run_batch(struct predictor *predictor, const struct traced_block *blocks, size_t count,
                       struct ledger *ledger)
 {
-    // By whether it is conditional and whether it is taken, and by the counter.
-    static const uint8_t trained[2][2][4] = {{{0, 1, 2, 3}, {0, 1, 2, 3}},
-                                             {{0, 0, 1, 2}, {1, 2, 3, 3}}};
-    uint16_t wrong[BATCH], indirect[BATCH]; // the places of the blocks after them
-    size_t wrong_count = 0, indirect_count = 0;
+    uint32_t conditional[BATCH] = {0}; // its address, and whether it was taken
+    // The places of the blocks after them.
+    uint16_t places[BATCH] = {0}, wrong[2 * BATCH] = {0}, indirect[BATCH] = {0};
+    size_t conditional_count = 0, wrong_count = 0, indirect_count = 0;
     uint32_t outcomes = predictor->outcomes, outline = predictor->last.outline;
     for (size_t i = 0; i < count; outline = blocks[i++].outline) {
-        unsigned is_conditional = outline & ENDING_CONDITIONAL;
-        unsigned is_taken = start_of(blocks[i].outline) != end_of(outline);
+        uint32_t end = end_of(outline);
+        uint32_t is_taken = start_of(blocks[i].outline) != end;
+        conditional[conditional_count] = end << 1 | is_taken;
+        places[conditional_count] = indirect[indirect_count] = i;
+        conditional_count += outline & ENDING_CONDITIONAL;
+        indirect_count += (outline & ENDING_INDIRECT) / ENDING_INDIRECT;
+    }
+    for (size_t i = 0; i < conditional_count; i++) {
+        uint32_t is_taken = conditional[i] & 1;
         uint8_t *counter =
-            &predictor->counters[LOW_BITS(end_of(outline) ^ outcomes, PREDICTOR_COUNTER_BITS)];
-        unsigned state = *counter;
-        *counter = trained[is_conditional][is_taken][state];
-        outcomes = outcomes << is_conditional | (is_taken & is_conditional);
-        wrong[wrong_count] = indirect[indirect_count] = i;
-        wrong_count += (state >> 1 ^ is_taken) & is_conditional;
-        indirect_count += (outline & 3) == ENDING_INDIRECT;
+            &predictor->counters[LOW_BITS(conditional[i] >> 1 ^ outcomes, PREDICTOR_COUNTER_BITS)];
+        uint32_t state = *counter;
+        *counter = state + (is_taken & (state < 3)) - (!is_taken & (state > 0));
+        outcomes = 2 * outcomes + is_taken;
+        wrong[wrong_count] = places[i];
+        wrong_count += state >> 1 ^ is_taken;
     }
     predictor->outcomes = outcomes;
     for (size_t i = 0; i < indirect_count; i++) {
