@@ -5,6 +5,7 @@ import platform
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,13 +13,13 @@ from support import weight
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs x86-64")
 WORK = 2002
+SCENES = ("translated.c", "-O1", "-g", "-pthread")
 
 
 @pytest.fixture
 def scene(sonde, compiled):
     def run(name, *options, flags=(), **more):
-        program = compiled("translated.c", "-O1", "-g", "-pthread", *flags)
-        return sonde("count", *options, "--", program, name, **more)
+        return sonde("count", *options, "--", compiled(*SCENES, *flags), name, **more)
 
     return run
 
@@ -67,6 +68,41 @@ def test_coroutines_keep_their_paths(sonde, scene):
     scene("coroutines")
     assert weight(instructions(sonde), "main", "coroutines", "work") == 5 * WORK
     assert weight(instructions(sonde), "coroutine", "work") == 5 * WORK
+
+
+@pytest.mark.parametrize("name", ["contexts", "vectors", "alignment", "libraries", "spawning"])
+def test_behaves_as_it_does_natively(scene, compiled, name):
+    if name == "vectors" and "avx512f" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this CPU has no AVX-512")
+    assert scene(name).stdout == subprocess.check_output([compiled(*SCENES), name], text=True)
+
+
+def test_libraries_at_one_address_keep_their_names(sonde, scene):
+    scene("libraries")
+    assert weight(sonde.stacks(metric="calls"), "libraries", "zlibCompileFlags") == 3
+
+
+def test_exceptions_and_tail_calls(sonde, compiled, tmp_path):
+    source = tmp_path / "unwinding.cc"
+    source.write_text(
+        """#define APART extern "C" __attribute__((noinline))
+        volatile int sum;
+        APART void leaf() { sum++; }
+        APART void jumper() { sum++; leaf(); }
+        APART void thrower(int depth) { if (!depth) throw 1; thrower(depth - 1); sum++; }
+        int main() { for (int i = 0; i < 50; i++) try { thrower(i); } catch (int) { jumper(); } }"""
+    )
+    sonde("count", "--", compiled(source, "-O2"))
+    calls = sonde.stacks(metric="calls")
+    assert weight(calls, "main", "jumper", "leaf") == 50
+    assert sum(n for stack, n in calls.items() if stack[-1] == "thrower") == sum(range(51))
+
+
+def test_totals_survive_the_limit_of_paths(sonde, scene):
+    scene("coroutines")
+    whole = sum(instructions(sonde).values())
+    assert "raise --max-paths" in scene("coroutines", "--max-paths", 10).stderr
+    assert sum(instructions(sonde).values()) == whole
 
 
 def test_rewritten_code(scene):

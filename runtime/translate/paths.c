@@ -18,11 +18,11 @@ bool is_stub_at(uint64_t address)
         SHORT_STUB = 8
     };
     uint8_t code[SHORT_STUB];
-    if (!guest_read(code, address, sizeof code))
+    if (address % SHORT_STUB || !region_at(address) || !guest_read(code, address, sizeof code))
         return false;
     const uint8_t *at = code + (memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0);
     at += *at == 0xf2;
-    return at[0] == 0xff && at[1] == 0x25 && address % SHORT_STUB == 0 &&
+    return at[0] == 0xff && at[1] == 0x25 &&
            (!is_function_start(address) || memcmp(code + 6, "\x66\x90", 2) == 0);
 }
 

@@ -148,7 +148,7 @@ long program_run(struct thread *thread, const struct program *program, const cha
     const char **variables = at;
     at = append_words(at, environment, variable_count);
     char own[sizeof TRANSLATE_VARIABLE + sizeof segment_digits + PATH_MAX];
-    *at++ = JOIN(own, TRANSLATE_VARIABLE "=", segment_digits, ";",
+    *at++ = JOIN(own, TRANSLATE_VARIABLE, "=", segment_digits, ";",
                  is_link_to_program(path) ? program_path : path);
     *at = NULL;
     board->segment.programs_started++;

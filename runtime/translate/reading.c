@@ -156,17 +156,19 @@ static void find_dead_values(struct translation *translation)
     }
 }
 
-static size_t copy_code(uint64_t address)
+// It touches no page that the program would not: a fault is fatal while SIGSEGV is blocked.
+static size_t copy_code(const struct region *region, uint64_t address)
 {
     uint8_t *code = copy + REQUEST_SIZE;
-    size_t size = sizeof copy - REQUEST_SIZE;
-    if (guest_read(copy, address - REQUEST_SIZE, sizeof copy))
-        return size;
+    uint64_t page = address & -PAGE;
+    size_t before = MIN(REQUEST_SIZE, address - (region->may_change ? page : region->start));
+    size_t size = MIN(sizeof copy - REQUEST_SIZE, page + PAGE - address);
     memset(copy, 0, REQUEST_SIZE);
-    if (guest_read(code, address, size))
-        return size;
-    size = MIN(size, PAGE - address % PAGE);
-    return guest_read(code, address, size) ? size : 0;
+    if (!guest_read(code - before, address - before, before + size))
+        return 0;
+    bool goes_on = size < ZYDIS_MAX_INSTRUCTION_LENGTH && region_at(page + PAGE) &&
+                   guest_read(code + size, page + PAGE, ZYDIS_MAX_INSTRUCTION_LENGTH);
+    return size + (goes_on ? ZYDIS_MAX_INSTRUCTION_LENGTH : 0);
 }
 
 static int refuse(const struct instruction *instruction, size_t size, ZyanStatus status)
@@ -183,7 +185,7 @@ static int refuse(const struct instruction *instruction, size_t size, ZyanStatus
 
 int read_block(struct translation *translation, const struct region *region, uint64_t address)
 {
-    size_t size = copy_code(address), offset = 0;
+    size_t size = copy_code(region, address), offset = 0;
     ZyanStatus status = ZYAN_STATUS_SUCCESS;
     decoder_enter();
     while (translation->count < MAX_BLOCK_INSTRUCTIONS && offset < MIN(size, MAX_BLOCK_SIZE) &&

@@ -139,7 +139,7 @@ struct error *preload_init(struct preload *preload, struct preload_options optio
 {
     AUTO_FREE char *library = NULL;
     TRY(preload_find(options.library, &library));
-    int id;
+    int id = -1;
     TRY(preload_share(preload, options.size, &id));
     make_environment(preload, library, id, options);
     return NULL;

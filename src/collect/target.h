@@ -12,7 +12,7 @@
 
 struct target {
     char **command;
-    char *path; // of the program, as found in PATH
+    char *path;           // of the program, as found in PATH
     const char *launcher; // if set, it is run in the program's place, with the same arguments
     pid_t pid;
     int channel; // to the held child

@@ -59,7 +59,7 @@ static struct error *create(struct sampling *sampling, struct sampler **result)
                                                 sampling,
                                                 sampling->settings,
                                                 .personality = personality(ASK_PERSONALITY)};
-    int segment;
+    int segment = -1;
     TRY(preload_share(&collector->preload, BOARD_SIZE, &segment));
     struct translation_board *board = collector->board = (void *)collector->preload.segment;
     TRY(find_parts(board));
