@@ -172,7 +172,7 @@ static __attribute__((noinline)) void end_with_care(struct pen *pen, sonde_zone 
     else if (is_ours)
         sonde_pen_count_drop(pen, false);
     pen_put_down(pen);
-    // Of this session, but it began on another thread.
+    // Of the current recording, but it began on another thread.
     if (!is_ours && SONDE_IS_RECORDING &&
         pen_zone(&(struct pen){.session = zones_page()->session}, zone & WORD_ARGUMENT_MASK) ==
             zone)
