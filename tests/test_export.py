@@ -18,6 +18,7 @@ import pytest
 
 from browser import chromium  # noqa: F401
 from foreign import Loaded, annotated, node_package, own_and_total, pprof, pprof_functions, run
+from support import wait_until
 from test_chrome_trace import TRACE, event
 
 FORMATS = ["pprof", "speedscope", "firefox", "chrome", "callgrind", "perf-script", "csv"]
@@ -166,6 +167,8 @@ def firefox_profiler(path):
             pytest.fail(result.stderr)
 
         try:
+            # A query removes a session that is only half set up.
+            wait_until(lambda: any(name.startswith("current") for name in os.listdir(sessions)))
             yield query
         finally:
             daemon.terminate()

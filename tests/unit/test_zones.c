@@ -2,6 +2,7 @@
 
 #include "analyse/durations.h"
 #include "analyse/frames.h"
+#include "base/clock.h"
 #include "present/page/boxes.h"
 #include "profile/nest.h"
 
@@ -115,22 +116,24 @@ static void a_slow_frame_is_not_blamed_on_a_thread_that_kept_working(void **stat
     for (uint32_t i = 0; i < ARRAY_LENGTH(threads); i++)
         threads[i] = profile_add_track(profile, (struct track){process, TRACK_THREAD, 1 + i});
     for (uint64_t frame = 1, time = 1; frame <= 20; frame++) {
-        uint64_t job = frame == 8 ? 500 : 20;
-        add_span(profile, frames, "frames", time, 80 + job, threads[0]);
-        add_span(profile, threads[0], "draw", time, 80, 0);
-        add_span(profile, threads[1], "stream", time, 80 + job, 0);
-        add_span(profile, threads[2], "job", time + 80, job, 0);
-        time += 80 + job;
+        uint64_t draw = 8 * MILLISECOND, job = (frame == 8 ? 50 : 2) * MILLISECOND;
+        add_span(profile, frames, "frames", time, draw + job, threads[0]);
+        add_span(profile, threads[0], "draw", time, draw, 0);
+        add_span(profile, threads[1], "stream", time, draw + job, 0);
+        add_span(profile, threads[2], "job", time + draw, job, 0);
+        time += draw + job;
     }
     CLEANUP(frame_sets_deinit) struct frame_sets sets = {0};
     assert_ok(frame_sets_find(&sets, profile, &(struct selection){0}, 5));
     const struct frame_set *set = &sets.items[0];
-    assert_true(set->median == 100 && set->longest == 580 && set->slow_count == 1);
+    assert_true(set->median == 10 * MILLISECOND && set->longest == 58 * MILLISECOND &&
+                set->slow_count == 1);
     const struct slow_frame *slow = &set->slowest.items[0];
     assert_true(slow->frame.number == 8 && slow->zones.count == 2);
     assert_string_equal(growth_zone_name(profile, &slow->zones.items[0]), "[outside zones]");
     assert_string_equal(growth_zone_name(profile, &slow->zones.items[1]), "job");
-    assert_true(slow->zones.items[1].time == 500 && slow->zones.items[1].typical == 20);
+    assert_true(slow->zones.items[1].time == 50 * MILLISECOND &&
+                slow->zones.items[1].typical == 2 * MILLISECOND);
 }
 
 int main(void)
