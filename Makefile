@@ -4,6 +4,8 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+# Tests spend much of their time waiting.
+TEST_JOBS ?= $(shell expr $(JOBS) + 1)
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 MAKEFLAGS += --no-print-directory
@@ -31,7 +33,7 @@ test:
 	@$(MAKE) test-programs
 	@$(MAKE) node_modules || echo "Tests that need a package from npm will be skipped." >&2
 	@scripts/install-from-conda || echo "Tests that need conda-forge will be skipped." >&2
-	@$(PYTHON) -m pytest -n $(JOBS) $(TESTS)
+	@$(PYTHON) -m pytest -n $(TEST_JOBS) $(TESTS)
 
 demo:
 	@scripts/install-packages build demo
