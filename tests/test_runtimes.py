@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import CONDA, PROGRAMS, needs_perf_events, share, weight, whole_share
+from support import CONDA, PROGRAMS, is_whole, needs_perf_events, share, weight, whole_share
 from symbolizing import tool
 from targets import keeping, recorded
 
@@ -71,7 +71,8 @@ def test_java_with_and_without_frame_pointers(record_runtime, classes, sign):
     stacks = record_runtime("java", *JAVA_MAP, *options, "Stages")
     assert whole_share(stacks) > 0.98
     # Whether it is compiled or not, each of main(), round() and its callee has one frame.
-    methods = matching(stacks, r"(^Interpreter$|(?<=Stages\.)\w+)")
+    whole = {stack: samples for stack, samples in stacks.items() if is_whole(stack)}
+    methods = matching(whole, r"(^Interpreter$|(?<=Stages\.)\w+)")
     depths = {len(stack) - 1 for stack in methods if stack[-1] == "spin"}
     assert depths == {4}
     first, second = weight(methods, "first", "spin"), weight(methods, "second", "spin")
