@@ -33,6 +33,12 @@ static inline struct hash_probe hash_index_probe(uint32_t hash)
     return (struct hash_probe){hash, hash};
 }
 
+static inline void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
+{
+    if (index->slots)
+        __builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
 // The next row with the probe's hash, or NOT_FOUND.
 static inline uint32_t hash_index_next(const struct hash_index *index, struct hash_probe *probe)
 {

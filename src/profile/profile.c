@@ -68,6 +68,11 @@ stack_id profile_stack_fork(struct profile *profile, struct stack call)
     return stacks->count - 1;
 }
 
+void profile_prefetch_stack(const struct profile *profile, struct stack call)
+{
+    hash_index_prefetch(&profile->stacks.index, table_hash(&call, sizeof call));
+}
+
 static site_id plain_site(struct profile *profile, struct function function)
 {
     return profile_site(profile, (struct site){.function = profile_function(profile, function)});

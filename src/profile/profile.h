@@ -123,6 +123,9 @@ static inline stack_id profile_stack(struct profile *profile, stack_id caller, f
     return next;
 }
 
+// Before several calls of profile_stack(), so that their waits for memory overlap.
+void profile_prefetch_stack(const struct profile *profile, struct stack call);
+
 // The frame of a function of which only the name is known.
 frame_id profile_plain_frame(struct profile *profile, struct function function);
 frame_id profile_marker(struct profile *profile, const char *marker);

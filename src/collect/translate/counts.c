@@ -221,6 +221,8 @@ static void add_runs(struct translated_counts *counts, const struct counted_path
         }
     }
     const frame_id *frames = counts->term_frames.items + meaning->frames - 1;
+    for (size_t i = 0; i < meaning->term_count; i++)
+        profile_prefetch_stack(profile_of(counts), (struct stack){path->stack, frames[i]});
     for (size_t i = 0; i < meaning->term_count;) {
         int64_t values[COUNTED_METRIC_COUNT] = {0};
         frame_id frame = frames[i];
