@@ -103,6 +103,9 @@ def test_totals_survive_the_limit_of_paths(sonde, scene):
     whole = sum(instructions(sonde).values())
     assert "raise --max-paths" in scene("coroutines", "--max-paths", 10).stderr
     assert sum(instructions(sonde).values()) == whole
+    report = sonde("report").stdout
+    assert "  truncated: " in report
+    assert "unwind-tables" not in report, "no way of building changes a count's paths"
 
 
 def test_rewritten_code(scene):
@@ -112,6 +115,23 @@ def test_rewritten_code(scene):
 def test_requests_of_callgrind(sonde, scene):
     scene("requests")
     assert weight(instructions(sonde), "work") == 2 * WORK
+
+
+@pytest.mark.parametrize(("option", "works"), [("--toggled-off", 1), ("--stopped", 0)])
+def test_collection_can_start_off(sonde, scene, option, works):
+    said = scene("requests", option).stderr
+    assert ("never switched collection on" in said) == (not works)
+    if works:
+        assert weight(instructions(sonde), "work") == works * WORK
+
+
+def test_a_diff_of_counts_fails_only_on_growth(sonde, scene):
+    scene("requests", "-o", "less.sonde")
+    scene("coroutines", "-o", "more.sonde")
+    check = ("--function", "work", "--fail-above", 0)
+    sonde("diff", "less.sonde", "less.sonde", *check)
+    sonde("diff", "more.sonde", "less.sonde", *check)
+    assert "grew" in sonde("diff", "less.sonde", "more.sonde", *check, status=1).stderr
 
 
 def test_one_function(sonde, scene):

@@ -57,6 +57,12 @@ def test_it_says_what_it_does_and_what_it_found(kernels):
     assert files == ["profile.html", "profile.roofline.svg", "profile.sonde"]
 
 
+def test_the_heading_does_not_add_up_the_two_runs(kernels):
+    amounts = kernels("report").stdout.splitlines()[1]
+    assert " of cpu, " in amounts
+    assert "threads" not in amounts
+
+
 def test_the_plot_has_the_functions_and_keeps_text_text(kernels):
     plot = ET.parse(kernels.folder / "profile.roofline.svg")
     texts = [element.text for element in plot.findall(".//{*}text")]

@@ -30,6 +30,11 @@ void roofs_store(const struct roofs *roofs, struct profile *profile)
             profile_set_integer(profile, roof_kinds[roof].property, (int64_t)roofs->rates[roof]);
 }
 
+bool roofs_are_stored(const struct profile *profile)
+{
+    return profile_get_integer(profile, roof_kinds[ROOF_COMPUTE].property, 0) > 0;
+}
+
 static bool roofs_load(struct roofs *roofs, const struct profile *profile)
 {
     for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {

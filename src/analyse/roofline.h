@@ -23,6 +23,7 @@ struct roofs {
 };
 
 void roofs_store(const struct roofs *roofs, struct profile *profile);
+bool roofs_are_stored(const struct profile *profile);
 const char *roof_name(enum roof roof);
 
 // What was inlined into a function counts for it: samples cannot tell the two apart well enough.

@@ -116,7 +116,7 @@ static struct error *record(const struct recording_settings *settings,
         say("the program runs twice: first at full speed, for its time");
     TRY(run_once(&runs, TIMED, *settings, invocation));
     if (!settings->is_quiet)
-        say("now several times slower, to count its FLOPs and bytes");
+        say("now many times slower, to count its FLOPs and bytes");
     struct translation_settings translation = {.path_limit = DEFAULT_TRANSLATED_PATHS,
                                                .caches = &geometry};
     struct recording_settings counting = *settings;

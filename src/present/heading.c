@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analyse/names.h"
+#include "analyse/roofline.h"
 #include "present/report_heap.h"
 #include "present/report_misses.h"
 #include "present/terminal.h"
@@ -41,9 +42,11 @@ static void write_amounts(struct output *output, const struct study *study)
     CLEANUP(buffer_deinit) struct buffer line = {0};
     add_amount(&line, profile, study->metric, study->total);
     struct time_range range = profile_time_range(profile);
+    // A roofline holds two runs, whose durations and threads do not add up.
+    bool is_one_run = !roofs_are_stored(profile);
     if (selection_is_narrowed(study->selection)) {
         buffer_add_string(&line, " selected");
-    } else if (range.end > range.start) {
+    } else if (is_one_run && range.end > range.start) {
         buffer_add_string(&line, " in ");
         units_time(&line, (double)(range.end - range.start));
     }
@@ -53,7 +56,7 @@ static void write_amounts(struct output *output, const struct study *study)
         add_amount(&line, profile, samples, study_total(study, samples));
     }
     size_t threads = study_count_threads(study);
-    if (threads > 1)
+    if (is_one_run && threads > 1)
         buffer_format(&line, ", %zu threads", threads);
     const char *method = profile_get_text(profile, PROPERTY_METHOD);
     if (*method)
@@ -109,6 +112,19 @@ static void add_modules(struct buffer *text, const struct profile *profile,
         buffer_add_byte(text, ')');
     }
     buffer_add_string(text, "; ");
+}
+
+static const char *remedy_for_truncated(const struct profile *profile)
+{
+    struct heap_metrics heap = heap_metrics_find(profile);
+    if (heap_is_recorded(&heap))
+        return "outer callers' totals are too low; allocations' stacks end at JIT code and need "
+               "-fasynchronous-unwind-tables";
+    if (strcmp(profile_get_text(profile, PROPERTY_METHOD), METHOD_COUNTED) == 0)
+        return "outer callers' totals are too low, but own counts are exact; paths start anew past "
+               "--max-paths, and on an unknown stack such as a goroutine's";
+    return "outer callers' totals are too low; build with -fasynchronous-unwind-tables or "
+           "-fno-omit-frame-pointer";
 }
 
 static const char *remedy_for_unnamed(const struct profile *profile, module_id module)
@@ -188,14 +204,9 @@ static void write_remedies(struct output *output, const struct study *study)
 {
     const struct quality *quality = &study->quality;
     const struct profile *profile = study->profile;
-    struct heap_metrics heap = heap_metrics_find(profile);
     if (quality->truncated.share >= SHARE_THAT_MATTERS)
         write_shortfall(output, profile, "  truncated: ", &quality->truncated,
-                        heap_is_recorded(&heap)
-                            ? "outer callers' totals are too low; allocations' stacks end at JIT "
-                              "code and need -fasynchronous-unwind-tables"
-                            : "outer callers' totals are too low; build with "
-                              "-fasynchronous-unwind-tables or -fno-omit-frame-pointer");
+                        remedy_for_truncated(profile));
     if (quality->unnamed.share >= SHARE_THAT_MATTERS)
         write_shortfall(output, profile, "  unnamed: ", &quality->unnamed,
                         remedy_for_unnamed(profile, quality->unnamed.modules.items[0].module));

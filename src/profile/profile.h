@@ -41,6 +41,8 @@
 #define PROPERTY_PAUSED "paused" // integer: ns between start and end with no samples taken
 #define PROPERTY_MERGED "merged" // integer: how many recordings it was made of
 
+// As PROPERTY_METHOD: the program ran under the translator, and nothing was sampled.
+#define METHOD_COUNTED "every instruction counted"
 // In PROPERTY_METHOD: the kernel's time could not be sampled.
 #define METHOD_USER_SPACE_ONLY "user space only"
 

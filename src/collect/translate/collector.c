@@ -102,7 +102,7 @@ static struct error *attach(struct sampler *base)
                                                    collector->sampling->start};
     profile_metric(machine->profile, "instructions");
     profile_set_text(machine->profile, PROPERTY_DEFAULT_METRIC, "instructions");
-    profile_set_text(machine->profile, PROPERTY_METHOD, "every instruction counted");
+    profile_set_text(machine->profile, PROPERTY_METHOD, METHOD_COUNTED);
     if (settings->caches)
         simulation_describe(settings->caches, machine->profile);
     return NULL;
