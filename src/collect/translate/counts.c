@@ -166,19 +166,24 @@ static bool find_key(struct translated_counts *counts, const struct counted_path
     return true;
 }
 
+static void gather(struct translated_counts *counts, uint32_t row, const int64_t *values)
+{
+    for (size_t i = 0; i < COUNTED_METRIC_COUNT; i++)
+        counts->gathered.items[row].values[i] += values[i];
+}
+
+// All tallies have been gathered by now, so what joins none of them need not be kept.
 static void add_costs(struct translated_counts *counts, const struct counted_path *path,
                       frame_id frame, const int64_t *values)
 {
     struct gathered_key key;
     if (!find_key(counts, path, frame, &key))
         return;
-    if (!path->is_tallied) {
+    uint32_t row = path->is_tallied ? table_find_by(&counts->gathered, key, {key}) : NOT_FOUND;
+    if (row == NOT_FOUND)
         add_values(counts, key, values);
-        return;
-    }
-    uint32_t row = table_intern_by(&counts->gathered, key, {key});
-    for (size_t i = 0; i < COUNTED_METRIC_COUNT; i++)
-        counts->gathered.items[row].values[i] += values[i];
+    else
+        gather(counts, row, values);
 }
 
 void translated_counts_add(struct translated_counts *counts, const struct path_record *path,
@@ -189,7 +194,9 @@ void translated_counts_add(struct translated_counts *counts, const struct path_r
     if (!known || !known->track)
         return;
     known->is_tallied = true;
-    add_costs(counts, known, position_frame(&counts->positions, position), values);
+    struct gathered_key key;
+    if (find_key(counts, known, position_frame(&counts->positions, position), &key))
+        gather(counts, table_intern_by(&counts->gathered, key, {key}), values);
 }
 
 static struct slot_meaning *meaning_of(struct translated_counts *counts, struct slot_key key)
