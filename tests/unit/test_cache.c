@@ -177,8 +177,10 @@ static void mispredictions_equal_the_models(void **state)
     AUTO_FREE struct predictor *model = NEW(struct predictor), *predictor = NEW(struct predictor);
     for (uint32_t i = 0, at = 0; i < COUNT; i++) {
         enum block_ending ending = at % 3;
-        blocks[i] = (struct traced_block){
-            .block = at, .outline = block_outline((uint64_t)at * LENGTH, LENGTH, ending)};
+        blocks[i] =
+            (struct traced_block){.path = 1,
+                                  .block = at,
+                                  .outline = block_outline((uint64_t)at * LENGTH, LENGTH, ending)};
         uint32_t after = at + 1,
                  next = random_below(&seed, 5) ? after % BLOCKS : random_below(&seed, BLOCKS);
         if (ending == ENDING_CONDITIONAL && i < COUNT - 1) {
@@ -201,10 +203,12 @@ static void mispredictions_equal_the_models(void **state)
     for (size_t done = 0, count; done < COUNT; done += count) {
         count = random_below(&seed, 3000);
         count = MIN(count, COUNT - done);
-        predictor_run(predictor, blocks + done, count, &ledger);
+        struct block_lists lists;
+        block_lists_fill(&lists, blocks + done, count);
+        predictor_run(predictor, &lists, &ledger);
     }
     for (uint32_t block = 0; block < BLOCKS; block++) {
-        struct ledger_key key = {.block = block, .instruction = ACCESS_LAST_INSTRUCTION};
+        struct ledger_key key = {1, block, ACCESS_LAST_INSTRUCTION};
         assert_int_equal(ledger_charges(&ledger, key)[COUNTED_BRANCH_MISSES], expected[block]);
     }
     assert_true(expected[1] && expected[2]);

@@ -5,14 +5,9 @@
 // block commits them: at its end, and after each access that varies, since that one also counts.
 #include "translate/tool.h"
 #include "translate/tools/cache_entry.h"
-#include "translate/tools/cache_ring.h"
+#include "translate/tools/cache_store.h"
 #include "translate/tools/cache_string.h"
 
-#define OP_STORE_32_CONSTANT 0xc7
-#define OP_PREFETCH 0x0f0d
-#define DIGIT_TO_WRITE 1
-#define PREFETCH_DISTANCE 1024
-#define WORD(number) ((number) * sizeof(uint64_t))
 #define VARYING_AT(field) (WORD(1) + offsetof(struct varying_access, field))
 
 // The block that is being translated.
@@ -77,20 +72,6 @@ static void load_cursor(struct translation *translation)
     emit_memory(translation, OP_LOAD, cursor, WRITER_FIELD(access));
 }
 
-// It also claims the memory ahead, which the simulator's core read last.
-static void store_end(struct translation *translation, size_t offset)
-{
-    emit_memory(translation, OP_PREFETCH, DIGIT_TO_WRITE, AT(cursor, offset + PREFETCH_DISTANCE));
-    emit_memory(translation, WIDE | OP_STORE_32_CONSTANT, 0, AT(cursor, offset));
-    emit_32(translation, 0);
-}
-
-static void store_word(struct translation *translation, size_t offset, uint64_t value)
-{
-    emit_constant(translation, scratch, value);
-    emit_memory(translation, OP_STORE, scratch, AT(cursor, offset));
-}
-
 // The address is in `scratch`. The tag's store spills into the next word, which is written later.
 static void store_access(struct translation *translation, uint64_t tag)
 {
@@ -149,7 +130,7 @@ static void trace_masked(struct translation *translation, const struct instructi
         emit_operand_address(translation, work->memory, scratch);
     size_t start = WORD(block.words);
     store_access(translation, access_tag(ACCESS_VARYING, work->element_size, instruction->index));
-    store_word(translation, start + VARYING_AT(shape), head.word);
+    store_word(translation, scratch, AT(cursor, start + VARYING_AT(shape)), head.word);
     store_register(translation, work->mask, !has_sign_mask && head.shape.lanes > 16,
                    start + VARYING_AT(mask));
     if (work->memory && is_scattered)
@@ -167,13 +148,7 @@ static void begin_block(struct translation *translation)
     outline |= block.has_accesses ? OUTLINE_HAS_ACCESSES : 0;
     if (cursor == NO_GPR)
         borrow_both(translation);
-    emit_memory(translation, OP_LOAD, cursor, WRITER_FIELD(block));
-    store_end(translation, sizeof(struct traced_block));
-    emit_memory(translation, OP_LOAD, scratch, THREAD_FIELD(path));
-    emit_memory(translation, OP_STORE, scratch, AT(cursor, offsetof(struct traced_block, path)));
-    store_word(translation, offsetof(struct traced_block, block), block.record | outline << 32);
-    emit_memory(translation, OP_LEA, cursor, AT(cursor, sizeof(struct traced_block)));
-    emit_memory(translation, OP_STORE, cursor, WRITER_FIELD(block));
+    store_block(translation, cursor, scratch, block.record, outline);
     block.is_begun = true;
 }
 
@@ -181,9 +156,7 @@ static void commit(struct translation *translation)
 {
     if (block.words) {
         load_cursor(translation);
-        store_end(translation, WORD(block.words));
-        emit_memory(translation, OP_LEA, cursor, AT(cursor, WORD(block.words)));
-        emit_memory(translation, OP_STORE, cursor, WRITER_FIELD(access));
+        commit_accesses(translation, cursor, block.words);
         block.words = 0;
     }
     if (!block.is_begun)

@@ -1,19 +1,11 @@
 #include "translate/tools/cache_entry.h"
 
 #include "translate/memory.h"
-#include "translate/tools/cache_ring.h"
+#include "translate/tools/cache_store.h"
 
 #define OP_COMPARE_BYTE 0x80
 #define OP_COMPARE_32 0x81
 #define DIGIT_COMPARE 7
-
-// An instruction's bytes in each line that the block has not reached before it.
-struct fetches {
-    uint32_t record, outline;
-    uint64_t first_line, last_line;
-    size_t count;
-    uint64_t accesses[];
-};
 
 static unsigned line_shift;
 // Each stands for whole sets of the cache, so the latest line of one is the latest of its own set.
@@ -25,43 +17,56 @@ void entry_configure(const struct trace_settings *settings)
     filter_sets = 1U << __builtin_ctz(settings->instruction_sets | FETCH_FILTER_SETS);
 }
 
-static void enter_slowly(struct thread *thread, uint64_t constant, uint64_t value)
+static void make_room(struct thread *thread, uint64_t constant, uint64_t value)
 {
-    const struct fetches *fetches = (const struct fetches *)constant;
-    struct trace_writer *writer = writer_of(thread);
-    ring_make_room(writer);
-    for (uint64_t line = fetches->first_line; line <= fetches->last_line; line++)
-        writer->latest_lines[line & (filter_sets - 1)] = (uint32_t)line;
-    writer->block[1].path = 0;
-    *writer->block++ =
-        (struct traced_block){(uintptr_t)thread->path, fetches->record, fetches->outline};
-    for (size_t i = 0; i < fetches->count; i++)
-        *writer->access++ = fetches->accesses[i];
-    *writer->access = ACCESS_END;
+    ring_make_room(writer_of(thread));
 }
 
-static const struct fetches *plan_fetches(const struct translation *translation, uint32_t record)
+// Stores an access for an instruction's bytes in each line that the block has not reached before
+// it.
+static unsigned store_fetches(struct translation *translation, enum gpr cursor, enum gpr scratch)
 {
-    const struct instruction *first = translation->instructions,
-                             *last = first + translation->count - 1;
-    uint64_t first_line = first->address >> line_shift;
-    uint64_t last_line = (last->address + last->decoded.length - 1) >> line_shift;
-    struct fetches *fetches =
-        memory_take(sizeof *fetches + (last_line - first_line + 1) * sizeof(uint64_t));
-    *fetches = (struct fetches){
-        record, block_outline(first->address, 0, ENDING_CERTAIN) | OUTLINE_HAS_ACCESSES, first_line,
-        last_line};
+    const struct instruction *first = translation->instructions;
     uint64_t fetched_to = first->address;
-    for (const struct instruction *instruction = first; instruction <= last; instruction++) {
+    unsigned count = 0;
+    for (const struct instruction *instruction = first; instruction < first + translation->count;
+         instruction++) {
         uint64_t end = instruction->address + instruction->decoded.length;
         if (end <= fetched_to)
             continue;
-        fetches->accesses[fetches->count++] =
-            fetched_to | access_tag(ACCESS_FETCH, end - fetched_to, instruction->index);
+        store_word(translation, scratch, AT(cursor, WORD(count)),
+                   fetched_to | access_tag(ACCESS_FETCH, end - fetched_to, instruction->index) |
+                       (uint64_t)!count << ACCESS_STARTS_BLOCK_SHIFT);
+        count++;
         fetched_to = ROUND_UP(end, 1U << line_shift);
     }
-    fetches->accesses[0] |= UINT64_C(1) << ACCESS_STARTS_BLOCK_SHIFT;
-    return fetches;
+    return count;
+}
+
+// Large programs come here too often for a call. Cold code cannot borrow, so it saves registers
+// itself.
+static void trace_fetches(struct translation *translation, uint32_t record)
+{
+    const enum gpr cursor = RCX, scratch = RDX;
+    emit_memory(translation, OP_STORE, cursor, WRITER_FIELD(saved[0]));
+    emit_memory(translation, OP_STORE, scratch, WRITER_FIELD(saved[1]));
+    store_block(translation, cursor, scratch, record,
+                block_outline(translation->instructions->address, 0, ENDING_CERTAIN) |
+                    OUTLINE_HAS_ACCESSES);
+    emit_memory(translation, OP_LOAD, cursor, WRITER_FIELD(access));
+    commit_accesses(translation, cursor, store_fetches(translation, cursor, scratch));
+    emit_memory(translation, OP_LOAD, cursor, WRITER_FIELD(saved[0]));
+    emit_memory(translation, OP_LOAD, scratch, WRITER_FIELD(saved[1]));
+}
+
+// Stores the line as the latest of its set, or compares it with that.
+static void emit_on_latest(struct translation *translation, uint32_t opcode, unsigned digit,
+                           uint64_t line)
+{
+    struct place latest = WRITER_FIELD(latest_lines);
+    latest.offset += (int32_t)(line % filter_sets * sizeof(uint32_t));
+    emit_memory(translation, opcode, digit, latest);
+    emit_32(translation, (uint32_t)line);
 }
 
 static void jump_if_full(struct translation *translation, struct place cursor, const void *target)
@@ -74,23 +79,29 @@ static void jump_if_full(struct translation *translation, struct place cursor, c
 
 void entry_emit(struct translation *translation, uint32_t record, bool has_accesses)
 {
-    const struct fetches *fetches = plan_fetches(translation, record);
+    const struct instruction *first = translation->instructions,
+                             *last = first + translation->count - 1;
+    uint64_t first_line = first->address >> line_shift;
+    uint64_t last_line = (last->address + last->decoded.length - 1) >> line_shift;
     borrow_flags(translation);
     emit_switch_stream(translation);
-    const uint8_t *slowly = translation->at;
-    emit_call(translation, enter_slowly, (uintptr_t)fetches, NO_GPR);
+    const uint8_t *when_full = translation->at;
+    emit_call(translation, make_room, 0, NO_GPR);
+    const uint8_t *when_not_latest = translation->at;
+    if (!has_accesses)
+        jump_if_full(translation, WRITER_FIELD(access), when_full);
+    for (uint64_t line = first_line; line <= last_line; line++)
+        emit_on_latest(translation, OP_STORE_32_CONSTANT, 0, line);
+    trace_fetches(translation, record);
     uint8_t *back = emit_jump(translation, ALWAYS, NULL);
     emit_switch_stream(translation);
 
-    jump_if_full(translation, WRITER_FIELD(block), slowly);
+    jump_if_full(translation, WRITER_FIELD(block), when_full);
     if (has_accesses)
-        jump_if_full(translation, WRITER_FIELD(access), slowly);
-    for (uint64_t line = fetches->first_line; line <= fetches->last_line; line++) {
-        struct place latest = WRITER_FIELD(latest_lines);
-        latest.offset += (int32_t)(line % filter_sets * sizeof(uint32_t));
-        emit_memory(translation, OP_COMPARE_32, DIGIT_COMPARE, latest);
-        emit_32(translation, (uint32_t)line);
-        emit_jump(translation, IF_NOT_EQUAL, slowly);
+        jump_if_full(translation, WRITER_FIELD(access), when_full);
+    for (uint64_t line = first_line; line <= last_line; line++) {
+        emit_on_latest(translation, OP_COMPARE_32, DIGIT_COMPARE, line);
+        emit_jump(translation, IF_NOT_EQUAL, when_not_latest);
     }
     jump_aim(back, translation->at);
 }

@@ -14,6 +14,7 @@ struct trace_writer {
     struct {
         uint64_t source, destination, count, accumulator;
     } string;                                 // the registers of a string instruction
+    uint64_t saved[2];                        // two registers, while fetches are traced
     uint32_t latest_lines[FETCH_FILTER_SETS]; // of code, by set
 };
 

@@ -7,6 +7,7 @@
 #include "collect/cache/geometry.h"
 
 #define CACHE_HINTS ((size_t)1 << 16)
+#define CACHE_USUAL_WAYS 8 // the search is compiled once more for these
 // Stamps are multiples of this, which leaves room for a way's number: the least stamp then names
 // its way, and finding it takes no branch that could be mispredicted.
 #define CACHE_TICK CACHE_MAX_WAYS
@@ -29,21 +30,31 @@ void cache_init(struct cache *cache, const struct cache_shape *shapes, size_t co
                 uint32_t line_size);
 void cache_deinit(struct cache *cache);
 
+static inline __attribute__((always_inline)) uint32_t
+cache_search_set(const struct cache *cache, uint32_t first, uint64_t ways, uint64_t line)
+{
+    const uint64_t *lines = cache->lines + first, *stamps = cache->stamps + first;
+    // The ways take turns between two minima, which the CPU can work on at once.
+    uint64_t oldest = UINT64_MAX, other = UINT64_MAX;
+#pragma GCC unroll 8
+    for (uint64_t way = 0; way < ways; way++) {
+        if (UNLIKELY(lines[way] == line))
+            return first + way;
+        uint64_t least = MIN(other, stamps[way] + way);
+        other = oldest;
+        oldest = least;
+    }
+    return first + MIN(oldest, other) % CACHE_TICK;
+}
+
 // The slot that holds the line, or else the one that is to give way to it.
-static inline uint32_t cache_search(const struct cache *cache, struct cache_bank bank,
-                                    uint64_t line)
+static inline __attribute__((always_inline)) uint32_t
+cache_search(const struct cache *cache, struct cache_bank bank, uint64_t line)
 {
     uint64_t set = bank.sets & (bank.sets - 1) ? line % bank.sets : line & (bank.sets - 1);
     uint32_t first = bank.first_slot + (uint32_t)set * bank.ways;
-    const uint64_t *lines = cache->lines + first, *stamps = cache->stamps + first;
-    uint64_t oldest = UINT64_MAX;
-#pragma GCC unroll 4
-    for (uint64_t way = 0; way < bank.ways; way++) {
-        if (UNLIKELY(lines[way] == line))
-            return first + way;
-        oldest = MIN(oldest, stamps[way] + way);
-    }
-    return first + oldest % CACHE_TICK;
+    return bank.ways == CACHE_USUAL_WAYS ? cache_search_set(cache, first, CACHE_USUAL_WAYS, line)
+                                         : cache_search_set(cache, first, bank.ways, line);
 }
 
 // Returns whether the line missed. Either way it is then in `*slot`.

@@ -8,8 +8,7 @@
 #define USUAL_LINE_SHIFT 6
 // The trace was written by another core, so it is fetched well ahead.
 #define WORDS_AHEAD 128
-#define BLOCKS_AHEAD 64
-// It is compiled once more for the usual size of line.
+// It is compiled once more for the usual size of line, and for CPUs with BMI2.
 #define SPECIALISED static inline __attribute__((always_inline))
 
 void core_init(struct core *core, const struct cache_geometry *geometry, struct cache *last,
@@ -38,6 +37,18 @@ static inline uint64_t bits_of_bytes(uint64_t first, uint64_t last, unsigned lin
     uint64_t within = (UINT64_C(1) << line_shift) - 1;
     return (UINT64_C(2) << ((last & within) >> grain_shift(line_shift))) -
            (UINT64_C(1) << ((first & within) >> grain_shift(line_shift)));
+}
+
+// False if the bytes span lines. Where a line is a word of bits, they would be shifted out of it.
+SPECIALISED bool find_bits(uint64_t first, unsigned size_less_one, unsigned shift, uint64_t *bits)
+{
+    if (shift == USUAL_LINE_SHIFT) {
+        uint64_t ones = UINT64_MAX >> (~size_less_one % 64);
+        *bits = ones << ((unsigned)first % 64);
+        return *bits >> ((unsigned)first % 64) == ones;
+    }
+    *bits = bits_of_bytes(first, first + size_less_one, shift);
+    return first >> shift == (first + size_less_one) >> shift;
 }
 
 // Few compilers' defaults let them use the instruction, and their library's version is a call.
@@ -128,31 +139,31 @@ SPECIALISED const uint64_t *run_hits(struct core *core, const uint64_t *at, cons
         uint64_t access = *at;
         __builtin_prefetch(at + WORDS_AHEAD);
         begun += access >> ACCESS_STARTS_BLOCK_SHIFT;
-        uint64_t first = access & KIND_AND_ADDRESS_MASK;
-        uint64_t last = first + (access >> ACCESS_SIZE_SHIFT) % ACCESS_MAX_SIZE;
-        uint32_t slot = hints[(first >> shift) % CACHE_HINTS];
-        if (UNLIKELY(lines[slot] != first >> shift || lines[slot] != last >> shift))
+        uint64_t first = access & KIND_AND_ADDRESS_MASK, bits;
+        size_t slot = hints[(first >> shift) % CACHE_HINTS];
+        if (UNLIKELY(lines[slot] != first >> shift) ||
+            UNLIKELY(
+                !find_bits(first, (access >> ACCESS_SIZE_SHIFT) % ACCESS_MAX_SIZE, shift, &bits)))
             break;
         stamps[slot] = clock += CACHE_TICK;
-        used[slot] |= bits_of_bytes(first, last, shift);
+        used[slot] |= bits;
     }
     core->first.clock = clock;
     *blocks_begun = begun;
     return at;
 }
 
-// `owners` are the places of the blocks that have accesses.
 SPECIALISED void run_accesses(struct core *core, const struct trace_chunk *chunk,
-                              const uint16_t *owners, size_t owner_count, unsigned shift)
+                              const struct block_list *owners, unsigned shift)
 {
     const uint64_t *at = chunk->accesses, *end = at + CHUNK_WORDS;
     for (size_t begun = 0;;) {
         at = run_hits(core, at, end, &begun, shift);
         uint64_t access = at < end ? *at++ : 0;
         enum access_kind kind = access >> ACCESS_TAG_SHIFT & 3;
-        if (kind == ACCESS_END || !begun || begun > owner_count)
+        if (kind == ACCESS_END || !begun || begun > owners->count)
             return;
-        const struct traced_block *block = &chunk->blocks[owners[begun - 1]];
+        const struct traced_block *block = &chunk->blocks[owners->places[begun - 1]];
         struct ledger_key key = {block->path, block->block,
                                  access >> ACCESS_INSTRUCTION_SHIFT & ACCESS_LAST_INSTRUCTION};
         unsigned size = (access >> ACCESS_SIZE_SHIFT) % ACCESS_MAX_SIZE + 1;
@@ -161,24 +172,40 @@ SPECIALISED void run_accesses(struct core *core, const struct trace_chunk *chunk
             at += varying_run(core, access & ADDRESS_MASK, size, key, at, end - at);
         else if (first >> shift != last >> shift)
             core_access(core, kind, access, size, key);
+        else if (kind == ACCESS_FETCH)
+            touch_line(core, LEVEL_L1I, first, last, key, 0, shift);
         else
-            touch_line(core, kind == ACCESS_FETCH ? LEVEL_L1I : LEVEL_L1D, first, last, key, 0,
-                       shift);
+            touch_line(core, LEVEL_L1D, first, last, key, 0, shift);
     }
 }
 
+SPECIALISED void run_chunk(struct core *core, const struct trace_chunk *chunk)
+{
+    struct block_lists lists;
+    block_lists_fill(&lists, chunk->blocks, CHUNK_BLOCKS);
+    predictor_run(core->predictor, &lists, core->ledger);
+    if (core->line_shift == USUAL_LINE_SHIFT)
+        run_accesses(core, chunk, &lists.with_accesses, USUAL_LINE_SHIFT);
+    else
+        run_accesses(core, chunk, &lists.with_accesses, core->line_shift);
+}
+
+#ifdef __x86_64__
+// Each access takes several shifts by a variable, which are much cheaper with it.
+__attribute__((target("bmi2"))) static void run_chunk_with_bmi2(struct core *core,
+                                                                const struct trace_chunk *chunk)
+{
+    run_chunk(core, chunk);
+}
+#endif
+
 void core_run(struct core *core, const struct trace_chunk *chunk)
 {
-    uint16_t owners[CHUNK_BLOCKS];
-    size_t count = 0, owner_count = 0;
-    for (; count < CHUNK_BLOCKS && chunk->blocks[count].path; count++) {
-        __builtin_prefetch(chunk->blocks + count + BLOCKS_AHEAD);
-        owners[owner_count] = count;
-        owner_count += (chunk->blocks[count].outline & OUTLINE_HAS_ACCESSES) != 0;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("bmi2")) {
+        run_chunk_with_bmi2(core, chunk);
+        return;
     }
-    predictor_run(core->predictor, chunk->blocks, count, core->ledger);
-    if (core->line_shift == USUAL_LINE_SHIFT)
-        run_accesses(core, chunk, owners, owner_count, USUAL_LINE_SHIFT);
-    else
-        run_accesses(core, chunk, owners, owner_count, core->line_shift);
+#endif
+    run_chunk(core, chunk);
 }

@@ -1,7 +1,6 @@
 #include "collect/cache/predictor.h"
 
 #define LOW_BITS(value, count) ((value) & ((1U << (count)) - 1))
-#define BATCH 1024
 
 static uint32_t start_of(uint32_t outline)
 {
@@ -24,53 +23,69 @@ static bool mispredicts_target(struct predictor *predictor, uint32_t branch, uin
     return is_wrong;
 }
 
-// The guest's branches must not become branches here, where they would be mispredicted again. So
-// each step first lists what the next has to look at.
-static void run_batch(struct predictor *predictor, const struct traced_block *blocks, size_t count,
-                      struct ledger *ledger)
+// Where the last block went is not known yet.
+static size_t count_decided(const struct block_lists *lists, const struct block_list *list)
 {
-    uint32_t conditional[BATCH] = {0}; // its address, and whether it was taken
-    // The places of the blocks after them.
-    uint16_t places[BATCH] = {0}, wrong[2 * BATCH] = {0}, indirect[BATCH] = {0};
-    size_t conditional_count = 0, wrong_count = 0, indirect_count = 0;
-    uint32_t outcomes = predictor->outcomes, outline = predictor->last.outline;
-    for (size_t i = 0; i < count; outline = blocks[i++].outline) {
-        uint32_t end = end_of(outline);
-        uint32_t is_taken = start_of(blocks[i].outline) != end;
-        conditional[conditional_count] = end << 1 | is_taken;
-        places[conditional_count] = indirect[indirect_count] = i;
-        conditional_count += outline & ENDING_CONDITIONAL;
-        indirect_count += (outline & ENDING_INDIRECT) / ENDING_INDIRECT;
-    }
-    for (size_t i = 0; i < conditional_count; i++) {
-        uint32_t is_taken = conditional[i] & 1;
-        uint8_t *counter =
-            &predictor->counters[LOW_BITS(conditional[i] >> 1 ^ outcomes, PREDICTOR_COUNTER_BITS)];
-        uint32_t state = *counter;
-        *counter = state + (is_taken & (state < 3)) - (!is_taken & (state > 0));
-        outcomes = 2 * outcomes + is_taken;
-        wrong[wrong_count] = places[i];
-        wrong_count += state >> 1 ^ is_taken;
-    }
-    predictor->outcomes = outcomes;
-    for (size_t i = 0; i < indirect_count; i++) {
-        size_t next = indirect[i];
-        const struct traced_block *block = next ? &blocks[next - 1] : &predictor->last;
-        wrong[wrong_count] = next;
-        wrong_count +=
-            mispredicts_target(predictor, end_of(block->outline), start_of(blocks[next].outline));
-    }
-    for (size_t i = 0; i < wrong_count; i++) {
-        const struct traced_block *block = wrong[i] ? &blocks[wrong[i] - 1] : &predictor->last;
+    return list->count - (list->count && list->places[list->count - 1] == lists->count - 1);
+}
+
+static void charge(const struct traced_block *blocks, const uint16_t *places, size_t count,
+                   struct ledger *ledger)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct traced_block *block = &blocks[places[i]];
         struct ledger_key key = {block->path, block->block, ACCESS_LAST_INSTRUCTION};
         ledger_charges(ledger, key)[COUNTED_BRANCH_MISSES]++;
     }
-    predictor->last = blocks[count - 1];
 }
 
-void predictor_run(struct predictor *predictor, const struct traced_block *blocks, size_t count,
-                   struct ledger *ledger)
+// Each list is narrowed in place to the branches that were mispredicted.
+static void run_conditional(struct predictor *predictor, const struct traced_block *blocks,
+                            uint16_t *places, size_t count, struct ledger *ledger)
 {
-    for (size_t done = 0; done < count; done += BATCH)
-        run_batch(predictor, blocks + done, MIN(count - done, BATCH), ledger);
+    static const uint8_t next_states[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
+    size_t wrong = 0;
+    uint32_t outcomes = predictor->outcomes;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = places[i];
+        uint32_t end = end_of(blocks[place].outline);
+        size_t is_taken = start_of(blocks[place + 1].outline) != end;
+        uint8_t *counter = &predictor->counters[LOW_BITS(end ^ outcomes, PREDICTOR_COUNTER_BITS)];
+        size_t state = *counter;
+        *counter = next_states[state][is_taken];
+        outcomes = 2 * outcomes + is_taken;
+        places[wrong] = place;
+        wrong += state >> 1 ^ is_taken;
+    }
+    predictor->outcomes = outcomes;
+    charge(blocks, places, wrong, ledger);
+}
+
+static void run_indirect(struct predictor *predictor, const struct traced_block *blocks,
+                         uint16_t *places, size_t count, struct ledger *ledger)
+{
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct traced_block *block = &blocks[places[i]];
+        places[wrong] = places[i];
+        wrong += mispredicts_target(predictor, end_of(block->outline), start_of(block[1].outline));
+    }
+    charge(blocks, places, wrong, ledger);
+}
+
+void predictor_run(struct predictor *predictor, struct block_lists *lists, struct ledger *ledger)
+{
+    if (!lists->count)
+        return;
+    const struct traced_block pair[] = {predictor->last, lists->blocks[0]};
+    uint16_t first = 0;
+    if (pair->outline & ENDING_CONDITIONAL)
+        run_conditional(predictor, pair, &first, 1, ledger);
+    if (pair->outline & ENDING_INDIRECT)
+        run_indirect(predictor, pair, &first, 1, ledger);
+    run_conditional(predictor, lists->blocks, lists->conditional.places,
+                    count_decided(lists, &lists->conditional), ledger);
+    run_indirect(predictor, lists->blocks, lists->indirect.places,
+                 count_decided(lists, &lists->indirect), ledger);
+    predictor->last = lists->blocks[lists->count - 1];
 }

@@ -3,8 +3,8 @@
 // the same few targets.
 #pragma once
 
+#include "collect/cache/block_lists.h"
 #include "collect/cache/ledger.h"
-#include "wire/accesses.h"
 
 #define PREDICTOR_COUNTER_BITS 14
 #define PREDICTOR_TARGET_BITS 12
@@ -17,5 +17,5 @@ struct predictor {
     struct traced_block last; // where it went shows only in the next block
 };
 
-void predictor_run(struct predictor *predictor, const struct traced_block *blocks, size_t count,
-                   struct ledger *ledger);
+// It uses up the lists of branches.
+void predictor_run(struct predictor *predictor, struct block_lists *lists, struct ledger *ledger);
