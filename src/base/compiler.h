@@ -12,6 +12,7 @@
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 // These evaluate their arguments twice.
+// These evaluate their arguments twice: pass nothing that changes, such as a reading of the clock.
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -101,7 +101,9 @@ static void follow(struct sampler *sampler, struct profile *profile, int stop)
         forget_before(profile, now - MIN(now, LIVE_PROFILE_MEMORY));
         profile_unlock(profile);
         ppoll(polled, ARRAY_LENGTH(polled), &interval, NULL);
-        rest(SHORTEST_ROUND - MIN(clock_now() - now, SHORTEST_ROUND));
+        uint64_t spent = clock_now() - now;
+        if (spent < SHORTEST_ROUND)
+            rest(SHORTEST_ROUND - spent);
     }
 }
 
